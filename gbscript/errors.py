@@ -1,0 +1,36 @@
+"""The ways a run goes wrong, each with its exit status."""
+
+from __future__ import annotations
+
+
+class GbscriptError(Exception):
+    """A problem that is reported as a message, never as a traceback."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class StepFailure(GbscriptError):
+    """A step did not get what it wanted."""
+
+
+class InvalidInput(GbscriptError):
+    """The script, its data or the call is wrong."""
+
+    exit_code = 2
+
+
+class MachineError(GbscriptError):
+    """The machine lacks something. The hint is the command that installs it."""
+
+    exit_code = 3
+
+
+class Interrupted(GbscriptError):
+    """The run was told to stop."""
+
+    exit_code = 130

@@ -1,0 +1,37 @@
+"""Rectangles and pictures, as every layer passes them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Image: TypeAlias = "NDArray[np.uint8]"
+"""Rows, columns, and red, green and blue."""
+
+
+class Box(NamedTuple):
+    """A rectangle of pixels."""
+
+    x: int
+    y: int
+    w: int
+    h: int
+
+    @property
+    def centre(self) -> tuple[int, int]:
+        return self.x + self.w // 2, self.y + self.h // 2
+
+    def moved(self, dx: int, dy: int) -> Box:
+        return Box(self.x + dx, self.y + dy, self.w, self.h)
+
+    def intersection(self, other: Box) -> Box | None:
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        w = min(self.x + self.w, other.x + other.w) - x
+        h = min(self.y + self.h, other.y + other.h) - y
+        return Box(x, y, w, h) if w > 0 and h > 0 else None
+
+    def crop(self, image: Image) -> Image:
+        return image[self.y : self.y + self.h, self.x : self.x + self.w]

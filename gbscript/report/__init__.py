@@ -1,0 +1,1 @@
+"""Pages and files rendered from a run record."""

@@ -1,0 +1,1 @@
+"""The interpreter, a run's context and its record."""

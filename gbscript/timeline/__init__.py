@@ -1,0 +1,1 @@
+"""Events, their compiler and the real-time dispatcher."""

@@ -1,0 +1,1 @@
+"""Functions of pictures that know nothing of X."""

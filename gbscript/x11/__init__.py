@@ -1,0 +1,1 @@
+"""The X server, its windows, keyboard and pixels."""
