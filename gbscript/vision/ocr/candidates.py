@@ -1,0 +1,132 @@
+"""Where text may be: rows of glyph-sized shapes that stand out from what is around them.
+
+A colour plane is cut at several levels, each way up. Whatever its colour and its ground, text comes apart
+from frames, outlines and pictures at one of those cuts.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from gbscript.geometry import Box, Image
+
+Indices: TypeAlias = NDArray[np.intp]
+
+LEVELS = 7
+MIN_CONTRAST = 24
+MIN_GLYPH_HEIGHT = 4
+MIN_LINE_HEIGHT = 6
+MAX_GLYPH_HEIGHT = 300
+WORD_GAP = 1.5
+"""The widest gap inside a line, in glyph heights."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A possible line of text: the pixels of `plane` inside `box` that are above `level`."""
+
+    box: Box
+    plane: Image
+    level: int
+    glyphs: int
+    likeness: float
+    """How much it looks like text, from 0 to 1."""
+
+    @property
+    def promise(self) -> float:
+        return self.likeness * self.glyphs**0.5
+
+
+def find_candidates(plane: Image) -> list[Candidate]:
+    """Possible lines, lighter or darker than their ground. One line is usually found at several levels."""
+    darkest, lightest = int(plane.min()), int(plane.max())
+    if lightest - darkest < MIN_CONTRAST:
+        return []
+    edges = cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    steep = np.flatnonzero(edges >= MIN_CONTRAST)
+    steepness = edges.ravel()[steep]
+    inverse = ~plane
+    found = []
+    for level in np.linspace(darkest, lightest, LEVELS + 2)[1:-1].astype(int).tolist():
+        found += _lines_above(plane, level, steep, steepness)
+        found += _lines_above(inverse, 254 - level, steep, steepness)
+    return found
+
+
+def _lines_above(plane: Image, level: int, steep: Indices, steepness: Image) -> list[Candidate]:
+    count, labels, stats, _ = cv2.connectedComponentsWithStats((plane > level).view(np.uint8))
+    owners = labels.ravel()[steep]
+    steep_area = np.bincount(owners, minlength=count)
+    contrast = np.bincount(owners, steepness, minlength=count) / np.maximum(steep_area, 1)
+    _, _, w, h, area = stats.T
+    is_glyph = (h >= MIN_GLYPH_HEIGHT) & (h <= MAX_GLYPH_HEIGHT) & (w <= 10 * h)
+    is_glyph &= (area >= 0.12 * w * h) & (steep_area >= np.minimum(area, w + h))
+    is_glyph[0] = False
+    shapes, contrast = stats[is_glyph].astype(np.intp), contrast[is_glyph]
+    if not len(shapes):
+        return []
+    line = _chain(shapes)
+    return [
+        Candidate(Box(*box), plane, level, glyphs, likeness)
+        for box, glyphs, likeness in _measure(shapes, contrast, line)
+    ]
+
+
+def _chain(shapes: Indices) -> Indices:
+    """Number the shapes so that neighbours of like height in one row share a number."""
+    x, y, w, h, _ = shapes.T
+    middle = y + h / 2
+    order = np.argsort(middle)
+    first = np.searchsorted(middle[order], middle - 0.6 * h)
+    spans = np.searchsorted(middle[order], middle + 0.6 * h) - first
+    a = np.repeat(np.arange(len(x)), spans)
+    b = order[np.arange(len(a)) - np.repeat(np.cumsum(spans) - spans - first, spans)]
+    gap = x[b] - x[a] - w[a]
+    near = (x[b] > x[a]) & (gap <= 2 * WORD_GAP * h[a])
+    a, b, gap = a[near], b[near], gap[near]
+    short, tall = np.minimum(h[a], h[b]), np.maximum(h[a], h[b])
+    shared = np.minimum(y[a] + h[a], y[b] + h[b]) - np.maximum(y[a], y[b])
+    linked = (gap <= WORD_GAP * tall) & (gap >= -0.4 * short) & (tall <= 2 * short) & (shared >= 0.65 * short)
+    a, b = a[linked], b[linked]
+    line = np.arange(len(x))
+    while (line[a] != line[b]).any():
+        np.minimum.at(line, np.maximum(line[a], line[b]), np.minimum(line[a], line[b]))
+        while (line[line] != line).any():
+            line = line[line]
+    return np.unique(line, return_inverse=True)[1]
+
+
+def _measure(
+    shapes: Indices, contrast: NDArray[np.float64], line: Indices
+) -> list[tuple[list[int], int, float]]:
+    """Each line's box, number of glyphs and likeness to text."""
+    x, y, w, h, area = shapes.T
+    glyphs = np.bincount(line)
+    starts = np.cumsum(glyphs) - glyphs
+    order = np.lexsort((y + h, line))
+    left, top = (np.minimum.reduceat(edge[order], starts) for edge in (x, y))
+    right, bottom = (np.maximum.reduceat(edge[order], starts) for edge in (x + w, y + h))
+    width, height = right - left, bottom - top
+
+    def mean(values: NDArray[np.generic]) -> NDArray[np.float64]:
+        return np.bincount(line, values.astype(float)) / glyphs
+
+    baseline = (y + h)[order][starts + (glyphs - 1) // 2]
+    on_baseline = mean(np.abs(y + h - baseline[line]) <= 0.12 * h)
+    stroked = mean((area < 0.85 * w * h) & (w >= 3))
+    cover = mean(w) * glyphs / width
+    likeness = (
+        np.sqrt(mean(contrast) / 255)
+        * (0.2 + 0.8 * on_baseline)
+        * (0.2 + 0.8 * stroked)
+        * np.minimum(1, cover / 0.55)
+        * np.minimum(1, mean(h) / height / 0.6)
+    )
+    kept = height >= MIN_LINE_HEIGHT
+    boxes = np.stack([left, top, width, height], axis=1)
+    return list(zip(boxes[kept].tolist(), glyphs[kept].tolist(), likeness[kept].tolist(), strict=True))
