@@ -18,7 +18,7 @@ from gbscript.errors import MachineError
 from gbscript.geometry import Image
 
 # Strips are already cut out and dark on light, so layout analysis and a second, inverted try are waste.
-_RAW_LINE = 13
+_ONE_LINE = 7
 _SETTINGS = {"tessedit_do_invert": "0", "user_defined_dpi": "300"}
 
 
@@ -53,7 +53,7 @@ class LibraryEngine:
         with _one_thread():
             import tesserocr
         try:
-            self._api = tesserocr.PyTessBaseAPI(tessdata, language, psm=_RAW_LINE, variables=_SETTINGS)
+            self._api = tesserocr.PyTessBaseAPI(tessdata, language, psm=_ONE_LINE, variables=_SETTINGS)
         except RuntimeError as error:
             raise _broken(error) from error
 
@@ -79,7 +79,7 @@ class CommandEngine:
         import pytesseract
 
         first, *rest = (PIL.Image.fromarray(strip) for strip in strips)
-        config = f"--psm {_RAW_LINE}" + "".join(f" -c {name}={value}" for name, value in _SETTINGS.items())
+        config = f"--psm {_ONE_LINE}" + "".join(f" -c {name}={value}" for name, value in _SETTINGS.items())
         with tempfile.TemporaryDirectory(prefix="gbscript-ocr-") as folder, _one_thread():
             pages = Path(folder, "strips.tif")
             first.save(pages, save_all=True, append_images=rest)
