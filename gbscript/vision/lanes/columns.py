@@ -1,0 +1,144 @@
+"""Lanes that are drawn: long upright edges, and the strips between them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gbscript.vision.lanes.scene import Array, Scene, distance, runs, strongest
+
+BAND = 6
+"""Rows averaged into one, which calms grain and leaves upright edges as they are."""
+FAINTEST_EDGE = 3
+SHORTEST_LANE = 0.3
+"""As a share of the picture's height."""
+NARROWEST_LANE = 14
+WIDTH_RANGE = (0.56, 1.8)
+"""How much narrower and wider than a typical lane another may be."""
+WIDEST_GAP = 0.62
+
+
+class Strip(NamedTuple):
+    """The columns from `left` up to, but without, `right`."""
+
+    left: float
+    right: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def centre(self) -> float:
+        return (self.left + self.right - 1) / 2
+
+    @classmethod
+    def around(cls, centre: float, width: float) -> Strip:
+        return cls(centre + 0.5 - width / 2, centre + 0.5 + width / 2)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Neighbouring strips of like width. The outer ones may be margins, or lanes may be missing there."""
+
+    strips: list[Strip]
+    top: int
+    bottom: int
+    edges: list[int]
+    """Every edge that runs beside the strips, as the column to its right."""
+    contrast: float
+    """How strong those edges typically are."""
+
+
+def find_columns(scene: Scene) -> Columns | None:
+    """The largest run of strips whose edges begin and end together."""
+    strength, present = _upright_edges(scene)
+    shortest = SHORTEST_LANE * len(present)
+    xs = np.flatnonzero(present.sum(axis=0) >= shortest)
+    present, strength = present[:, xs], strength[:, xs]
+    starts, stops = present.argmax(axis=0), len(present) - present[::-1].argmax(axis=0)
+    best, best_area = None, 0.0
+    for start, stop in sorted(set(zip(starts.tolist(), stops.tolist(), strict=True))):
+        # Hold notes have long edges too, but these do not last as long as the lanes do.
+        beside = present[start:stop].mean(axis=0) >= 0.78
+        edges = (xs[beside] + 1).tolist()
+        strips = _longest_run(edges, scene.width)
+        area = len(strips) * (stop - start) * float(present[start:stop, beside].mean()) if edges else 0
+        if area <= best_area:
+            continue
+        own = beside & (xs + 1 >= strips[0].left) & (xs + 1 <= strips[-1].right)
+        top, bottom = int(np.median(starts[own])), int(np.median(stops[own]))
+        level = np.abs(starts[own] - top) + np.abs(stops[own] - bottom) <= 0.15 * len(present)
+        if level.mean() >= 0.5:  # The bars of a chart end at different heights.
+            contrast = float(np.median(strength[start:stop, own]))
+            last_row = scene.height if bottom == len(present) else bottom * BAND
+            strips = _without_gutters(scene, strips, top * BAND, last_row)
+            best, best_area = Columns(strips, top * BAND, last_row, edges, contrast), area
+    return best
+
+
+def fill(scene: Scene, strip: Strip, top: int, bottom: int) -> Array:
+    """A strip's usual colour."""
+    xs = np.linspace(strip.left + 1, strip.right - 2, 7).astype(int).clip(0, scene.width - 1)
+    return np.asarray(np.median(scene.still[top:bottom:8, xs].reshape(-1, 3), axis=0))
+
+
+def _upright_edges(scene: Scene) -> tuple[Array, Array]:
+    """For each band of rows and each two adjacent columns: their contrast, and whether an edge runs there."""
+    count = scene.height // BAND
+    bands = cv2.resize(scene.still[: count * BAND], (scene.width, count), interpolation=cv2.INTER_AREA)
+    strength = strongest(cv2.absdiff(bands[:, 1:], bands[:, :-1]))
+    calm = cv2.blur(bands, (1, 5))
+    steady = strongest(cv2.absdiff(calm[:, 1:], calm[:, :-1]))
+    grain = np.sort(steady[::3], axis=0, kind="stable")[count // 6]
+    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(grain, 10, mode="reflect"), 21)
+    floor = np.maximum(FAINTEST_EDGE, 2.2 * np.sort(nearby, axis=1)[:, 10])
+    present = ((steady >= floor) & (strength >= floor * 0.6)).astype(np.uint8)
+    # Short stretches belong to notes and letters.
+    present = cv2.morphologyEx(present, cv2.MORPH_OPEN, np.ones((5, 1), np.uint8))
+    for x in np.flatnonzero(present.sum(axis=0) >= SHORTEST_LANE * count):
+        stretches = runs(present[:, x])
+        longest = max(stop - start for start, stop in stretches)
+        present[:, x] *= longest >= count * 0.15
+    return strength, present.astype(bool)
+
+
+def _longest_run(edges: list[int], picture_width: int) -> list[Strip]:
+    cells = [Strip(a, b) for a, b in pairwise([0, *edges, picture_width]) if b - a >= NARROWEST_LANE]
+    found: list[list[Strip]] = [[]]
+    for typical in {cell.width for cell in cells}:
+        low, high = (typical * factor for factor in WIDTH_RANGE)
+        found.append([])
+        for cell in cells:
+            if low <= cell.width <= high:
+                if found[-1] and cell.left - found[-1][-1].right > WIDEST_GAP * typical:
+                    found.append([])
+                found[-1].append(cell)
+    enclosed = [run for run in found if run and _is_even_enough(run)]
+    return max(enclosed, key=lambda run: (len(run), -np.std([s.width for s in run])), default=[])
+
+
+def _is_even_enough(run: list[Strip]) -> bool:
+    widths = [strip.width for strip in run]
+    return max(widths) <= 2.3 * min(widths)
+
+
+def _without_gutters(scene: Scene, strips: list[Strip], top: int, bottom: int) -> list[Strip]:
+    """Drop every second strip if it is only the background showing between filled lanes."""
+    for first in (0, 1):
+        lanes = strips[first::2]
+        gutters = strips[first + 1 :: 2][: len(lanes) - 1]
+        if len(gutters) < 2 or max(g.width for g in gutters) > 0.85 * min(s.width for s in lanes):
+            continue
+        if np.ptp([g.width for g in gutters]) > 2 or lanes[0].left < 6:
+            continue
+        outside = fill(scene, Strip(lanes[0].left - 6, lanes[0].left - 1), top, bottom)
+        if all(distance(fill(scene, g, top, bottom), outside) < FAINTEST_EDGE for g in gutters) and all(
+            distance(fill(scene, s, top, bottom), outside) >= FAINTEST_EDGE for s in lanes
+        ):
+            return lanes
+    return strips

@@ -1,0 +1,122 @@
+"""Which of the stripes and rows of shapes across the lanes is the one that notes are judged at."""
+
+from __future__ import annotations
+
+from gbscript.vision.lanes.columns import Columns, Strip
+from gbscript.vision.lanes.line import THICKEST_ZONE, THINNEST_NOTE, Line, find_lines
+from gbscript.vision.lanes.receptors import Row
+from gbscript.vision.lanes.scene import NotSure, Scene
+
+LEAD = 1.7
+"""How many times likelier than the next a line must be."""
+LEAST_WEIGHT = 22
+STRONG_WEIGHT = 90
+
+
+def judgment(scene: Scene, lanes: list[Strip], columns: Columns | None, row: Row | None) -> Line | Row:
+    """The line, or the receptors where there is none."""
+    ranked = _ranked(scene, find_lines(scene, lanes), columns)
+    if row is not None:
+        return _line_or_receptors(scene, ranked, columns, row)
+    if not ranked or ranked[0][0] < STRONG_WEIGHT:
+        ranked = _with_zones(scene, lanes, columns, ranked)
+    if not ranked or ranked[0][0] < LEAST_WEIGHT:
+        raise NotSure(
+            f"lanes seem to run from x={lanes[0].left:.0f} to x={lanes[-1].right:.0f}, "
+            "but neither a judgment line nor one row of receptors crosses them"
+        )
+    return _clear_winner(ranked)
+
+
+def _ranked(scene: Scene, lines: list[Line], columns: Columns | None) -> list[tuple[float, Line]]:
+    weighed = [(_weight(scene, line, lines, columns), line) for line in lines]
+    return sorted((pair for pair in weighed if pair[0] > 0), key=lambda pair: -pair[0])
+
+
+def _with_zones(
+    scene: Scene, lanes: list[Strip], columns: Columns | None, ranked: list[tuple[float, Line]]
+) -> list[tuple[float, Line]]:
+    """Add broad bands, which some games have in place of a line."""
+    zones = [
+        zone
+        for zone in find_lines(scene, lanes, THICKEST_ZONE)
+        if zone.whole and zone.seen > 0.7 and _crosses(zone, columns)
+        if not any(zone.top - 2 <= line.y <= zone.bottom + 2 for _, line in ranked)
+    ]
+    return sorted(ranked + _ranked(scene, zones, columns), key=lambda pair: -pair[0])
+
+
+def _weight(scene: Scene, line: Line, lines: list[Line], columns: Columns | None) -> float:
+    """How much the stripe looks like a judgment line; nothing if it cannot be one."""
+    from_end = min(line.y, scene.height - line.y) / scene.height
+    if from_end < 0.02 or from_end > 0.42:
+        return 0
+    weight = min(line.contrast, 170) * (0.5 + line.seen / 2)
+    weight *= 0.7 if line.thickness == 1 else 0.55 if line.thickness > THINNEST_NOTE + 1 else 1
+    weight *= 1 if line.whole else 0.5
+    weight *= 0.35 if from_end < 0.045 else 1  # Where progress bars live.
+    weight *= 0.75 if line.y < scene.height / 2 else 1
+    if columns is None or _crosses(line, columns):
+        return weight
+    if not columns.top - 14 <= line.bottom or not line.top <= columns.bottom + 14:
+        return 0
+    # The lanes end here, so it may be only their frame or the rim of a panel.
+    framed = any(o.is_like(line) and abs(o.y - line.y) > 0.8 * (columns.bottom - columns.top) for o in lines)
+    if line.contrast < min(1.5 * columns.contrast, 140) or (framed and line.y < scene.height / 2):
+        return 0
+    return weight * (0.12 if framed else 0.5) * (0.6 if line.y < scene.height / 2 else 1)
+
+
+def _crosses(line: Line, columns: Columns | None) -> bool:
+    """Whether the lanes go on at both sides of the stripe."""
+    return columns is not None and columns.top + 10 < line.top and line.bottom < columns.bottom - 10
+
+
+def _clear_winner(ranked: list[tuple[float, Line]]) -> Line:
+    weight, best = ranked[0]
+    for other_weight, other in ranked[1:]:
+        if other_weight * LEAD > weight and abs(other.y - best.y) > 1.5:
+            raise NotSure(f"the judgment line could be at y={best.y:.0f} or at y={other.y:.0f}")
+    return best
+
+
+def _line_or_receptors(
+    scene: Scene, ranked: list[tuple[float, Line]], columns: Columns | None, row: Row
+) -> Line | Row:
+    inward = 1 if row.y < scene.height / 2 else -1
+    half = row.height / 2
+
+    def ahead(line: Line) -> float:
+        return (line.y - row.y) * inward
+
+    # The receptors' own straight sides are stripes too.
+    ranked = [
+        (weight, line)
+        for weight, line in ranked
+        if weight >= LEAST_WEIGHT
+        and not (
+            abs(ahead(line)) <= half + 2 and (not line.whole or line.outlined) and not _is_bar(line, row)
+        )
+    ]
+    through = [pair for pair in ranked if abs(ahead(pair[1])) < half - 2]
+    if through:
+        return _clear_winner(through)
+    before = [pair for pair in ranked if 0 < ahead(pair[1]) < half + 0.15 * scene.height]
+    if before:
+        return _clear_winner(before)  # The shapes are keys, drawn behind the line.
+    rivals = [
+        (weight, line)
+        for weight, line in ranked
+        if (weight >= STRONG_WEIGHT and _crosses(line, columns))
+        or (not row.hollow and weight >= 2.5 * LEAST_WEIGHT and line.whole)
+    ]
+    if not rivals:
+        return row
+    line = _clear_winner(rivals)
+    if not row.hollow and _crosses(line, columns) and rivals[0][0] >= STRONG_WEIGHT:
+        return line  # The shapes are a chord on its way.
+    raise NotSure(f"notes could be judged at the line at y={line.y:.0f} or at the shapes at y={row.y:.0f}")
+
+
+def _is_bar(line: Line, row: Row) -> bool:
+    return not line.outlined and abs(line.y - row.y) <= 2

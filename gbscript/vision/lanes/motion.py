@@ -1,0 +1,56 @@
+"""Lanes that are not drawn at all, found from the notes that travel along them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gbscript.vision.lanes.columns import Strip
+from gbscript.vision.lanes.scene import MOST_LANES, NotSure, Scene
+from gbscript.vision.lanes.shapes import Shape, find_shapes
+
+
+def note_tracks(scene: Scene) -> list[Strip]:
+    """The columns in which a shape was seen to move straight up or down, as wide as the shapes."""
+    if len(scene.frames) < 2 or np.array_equal(scene.frames[0], scene.frames[-1]):
+        return []
+    middle = len(scene.frames) // 2
+    pictures = [scene.frames[i] for i in sorted({0, middle, len(scene.frames) - 1})]
+    seen = [[s for s in find_shapes(picture) if s.w >= 16 and s.h >= 5][:200] for picture in pictures]
+    moves = [
+        (after, after.y - before.y)
+        for earlier, later in zip(seen, seen[1:], strict=False)
+        for before in set(earlier) - set(later)
+        for after in set(later) - set(earlier)
+        if abs(after.x - before.x) <= 1 and abs(after.y - before.y) >= 2 and after.is_sized_like(before)
+    ]
+    notes = {shape for shape, shift in moves if _moved_together(shift, moves) and shape.is_symmetric}
+    tracks: list[Strip] = []
+    for note in sorted(notes, key=lambda shape: (-_peers(shape, notes), -shape.w, shape.x)):
+        if all(abs(note.x - track.centre) > 0.45 * (note.w + track.width) for track in tracks):
+            tracks.append(Strip.around(note.x, note.w))
+    return sorted(tracks)
+
+
+def lanes_of_tracks(tracks: list[Strip], span: Strip, count: int | None) -> list[Strip]:
+    """All the lanes, of which some may have had no note yet. `span` is the line's."""
+    xs = np.array([track.centre for track in tracks])
+    steps = np.diff(xs)
+    if count == len(tracks) and steps.max() < 1.7 * steps.min():
+        lanes_fill_line = span.width < (count + 0.9) * steps.mean()
+        if lanes_fill_line or abs(xs.mean() - span.centre) < 0.3 * steps.min() or count >= 4:
+            return [Strip.around(float(x), float(steps.min())) for x in xs]
+    for lanes in range(len(tracks), MOST_LANES + 1):
+        pitch = span.width / lanes
+        centres = span.left - 0.5 + pitch * (np.arange(lanes) + 0.5)
+        on_grid = np.abs(xs[:, None] - centres).min(axis=1).max() <= 1.5
+        if on_grid and steps.min() < 1.1 * pitch and tracks[0].width > 0.4 * pitch:
+            return [Strip.around(float(x), pitch) for x in centres]
+    raise NotSure(f"no lanes are drawn, and notes have moved in {len(tracks)} so far, which may not be all")
+
+
+def _moved_together(shift: float, moves: list[tuple[Shape, float]]) -> bool:
+    return len({round(shape.x / 8) for shape, other in moves if abs(other - shift) <= 2}) > 1
+
+
+def _peers(shape: Shape, notes: set[Shape]) -> int:
+    return sum(abs(other.h - shape.h) <= 1 for other in notes)

@@ -1,0 +1,191 @@
+"""Receptors: a level row of like shapes, near the top or the bottom, that stays where it is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from gbscript.vision.lanes.columns import Strip
+from gbscript.vision.lanes.scene import MOST_LANES, Array, NotSure, Scene, distance
+from gbscript.vision.lanes.shapes import Shape
+
+SMALLEST = 18
+OUTER_PART = 0.38
+"""Notes need room to travel, so receptors lie within this share of the height from one end."""
+LEAST_FILL = 0.3
+"""Of the lane's width. Key labels are narrower."""
+
+
+@dataclass(frozen=True)
+class Row:
+    shapes: list[Shape]
+    hollow: bool
+
+    @property
+    def y(self) -> float:
+        return float(np.median([shape.y for shape in self.shapes]))
+
+    @property
+    def height(self) -> float:
+        return float(np.median([shape.h for shape in self.shapes]))
+
+    @property
+    def pitch(self) -> float:
+        return float(np.median(np.diff([shape.x for shape in self.shapes])))
+
+    @property
+    def strips(self) -> list[Strip]:
+        xs = [shape.x for shape in self.shapes]
+        room = [np.inf, *np.diff(xs), np.inf]
+        return [Strip.around(x, float(min(pair))) for x, pair in zip(xs, pairwise(room), strict=True)]
+
+
+def receptors_in(scene: Scene, shapes: list[Shape], lanes: list[Strip]) -> Row | None:
+    """The receptors of known lanes. Notes may hide some of them."""
+    fitting = [
+        shape
+        for shape in _candidates(scene, shapes)
+        if any(abs(shape.x - s.centre) <= 3 and LEAST_FILL * s.width <= shape.w <= s.width for s in lanes)
+    ]
+    rows = []
+    for level in _levels(fitting):
+        y, h = level[0].y, level[0].h
+        missing = [s for s in lanes if all(abs(shape.x - s.centre) > 3 for shape in level)]
+        if len(level) >= max(2, len(missing)) and all(
+            _is_busy(scene, s.centre, y, s.width, h) for s in missing
+        ):
+            rows.append(level)
+    return _choose(scene, shapes, rows)
+
+
+def receptors_alone(scene: Scene, shapes: list[Shape], fewest: int) -> Row | None:
+    """Receptors where nothing else shows the lanes, so that every one of them must be seen."""
+    rows = [
+        run
+        for level in _levels(_candidates(scene, shapes))
+        for run in _evenly_spaced(level)
+        if fewest <= len(run) <= MOST_LANES and run[-1].x - run[0].x + run[0].w >= 0.25 * scene.height
+    ]
+    return _choose(scene, shapes, rows)
+
+
+def check_complete(scene: Scene, shapes: list[Shape], row: Row) -> None:
+    """Refuse a row that may go on under a note, at either end or between two of its receptors."""
+    first, last = row.shapes[0], row.shapes[-1]
+    gaps = np.diff([shape.x for shape in row.shapes])
+    places = [first.x - gaps[0], last.x + gaps[-1]]
+    places += [(a.x + b.x) / 2 for a, b in pairwise(row.shapes) if b.x - a.x > 0.9 * (a.w + b.w)]
+    for x in places:
+        for shape in shapes:
+            near = abs(shape.x - x) < 0.35 * row.pitch and shape.touches(x, row.y, first.w, row.height)
+            if near and 0.6 * first.w <= shape.w <= 1.3 * row.pitch + 4 and shape.h >= 0.5 * row.height:
+                raise NotSure(
+                    f"{len(row.shapes)} receptors lie at y={row.y:.0f}, "
+                    f"but something at x={x:.0f} may hide another"
+                )
+
+
+def _candidates(scene: Scene, shapes: list[Shape]) -> list[Shape]:
+    return [
+        shape
+        for shape in shapes
+        if shape.w >= SMALLEST
+        and 8 <= shape.h <= 2 * shape.w
+        and shape.h / 2 + 2 < min(shape.y, scene.height - shape.y) < OUTER_PART * scene.height
+    ]
+
+
+def _levels(shapes: list[Shape]) -> list[list[Shape]]:
+    """Sets of shapes at one height and of one size, each from left to right, the largest shapes first."""
+    shapes = sorted(shapes, key=lambda shape: -shape.w * shape.h)[:300]
+    levels: dict[tuple[Shape, ...], None] = {}
+    for seed in shapes:
+        slack = 2 + 0.2 * seed.h
+        level: list[Shape] = []
+        for shape in shapes:
+            alike = abs(shape.y - seed.y) <= 2.5 and abs(shape.h - seed.h) <= slack
+            turned = abs(shape.y - seed.y) <= 2.5 and abs(shape.h - seed.w) + abs(shape.w - seed.h) <= 4
+            if not (turned and seed.w < 1.6 * seed.h) and not (alike and 0.55 < shape.w / seed.w < 1.8):
+                continue
+            if all(abs(shape.x - other.x) > 0.4 * (shape.w + other.w) for other in level):
+                level.append(shape)
+        if len(level) > 1:
+            level = [shape for shape in level if shape.is_symmetric]
+        if len(level) > 1:
+            levels[tuple(sorted(level, key=lambda shape: shape.x))] = None
+    return [list(level) for level in levels]
+
+
+def _evenly_spaced(level: list[Shape]) -> list[list[Shape]]:
+    """Split a level where shapes stand too far apart to belong to one playfield."""
+    found = [[level[0]]]
+    for before, shape in pairwise(level):
+        if shape.x - before.x > (shape.w + before.w) / 2 / LEAST_FILL:
+            found.append([])
+        found[-1].append(shape)
+    return [run for run in found if len(run) > 1]
+
+
+def _choose(scene: Scene, shapes: list[Shape], levels: list[list[Shape]]) -> Row | None:
+    rows: list[Row] = []
+    for level in sorted(levels, key=lambda level: (-len(level), -sum(s.w * s.h for s in level))):
+        if any(level[0].touches(s.x, s.y, s.w, s.h) for row in rows for s in row.shapes):
+            continue  # The inner outline of a row already seen.
+        rows.append(Row(level, np.mean([_is_hollow(scene, shape) for shape in level]).item() >= 0.5))
+    rows = [row for row in rows if not _moves(scene, row) and not _is_chord(scene, shapes, row)]
+    rows = [row for row in rows if len(row.shapes) >= len(rows[0].shapes) - 1 or row.hollow]
+    rows = [row for row in rows if row.hollow] or rows
+    if len(rows) > 1:
+        return None
+    return rows[0] if rows else None
+
+
+def _moves(scene: Scene, row: Row) -> bool:
+    if len(scene.frames) == 1:
+        return False
+    return all((scene.change(*_box(s.x, s.y, s.w + 4, s.h + 4)) > 24).mean() > 0.06 for s in row.shapes)
+
+
+def _is_chord(scene: Scene, shapes: list[Shape], row: Row) -> bool:
+    """Whether the row's shapes are seen again elsewhere in their lanes, as notes are."""
+    twins = 0
+    for member in row.shapes:
+        own = _patch(scene, member, member)
+        twins += any(
+            abs(shape.x - member.x) <= 2
+            and abs(shape.y - member.y) > member.h
+            and shape.is_sized_like(member)
+            and np.mean(distance(_patch(scene, shape, member), own) > 20) < 0.15
+            for shape in shapes
+        )
+    return twins >= (len(row.shapes) / 2 if row.hollow else 1)
+
+
+def _patch(scene: Scene, at: Shape, size: Shape) -> Array:
+    steps = np.linspace(-0.3, 0.3, 7)
+    ys = (at.y + steps * size.h).astype(int).clip(0, scene.height - 1)
+    xs = (at.x + steps * size.w).astype(int).clip(0, scene.width - 1)
+    return scene.still[np.ix_(ys, xs)]
+
+
+def _is_hollow(scene: Scene, shape: Shape) -> bool:
+    """Whether its inside is nearer the background than its rim is."""
+    behind = scene.runway(
+        shape.y + np.sign(scene.height / 2 - shape.y) * shape.h / 2, np.array([int(shape.x)])
+    )
+    inside = np.median(distance(_patch(scene, shape, shape), behind))
+    whole = distance(scene.still[_box(shape.x, shape.y, shape.w + 6, shape.h + 6)], behind)
+    return bool(inside < 0.45 * np.percentile(whole, 96))
+
+
+def _is_busy(scene: Scene, x: float, y: float, w: float, h: float) -> bool:
+    rows, columns = _box(x, y, w * 0.7, h)
+    return bool((distance(scene.still[rows, columns], scene.runway(y, columns)) > 16).mean() > 0.1)
+
+
+def _box(x: float, y: float, w: float, h: float) -> tuple[slice, slice]:
+    return slice(max(0, int(y - h / 2)), int(y + h / 2) + 1), slice(
+        max(0, int(x - w / 2)), int(x + w / 2) + 1
+    )

@@ -1,0 +1,91 @@
+"""Small closed outlines: receptors, notes and letters, not yet told apart."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from gbscript.geometry import Image
+from gbscript.vision.lanes.scene import Array, runs, strongest
+
+CONTRASTS = (9, 26, 64)
+"""Outlines are traced at each: the first finds dim shapes, the last frees bright ones from a busy backdrop."""
+NARROWEST, WIDEST = 5, 260
+
+
+@dataclass(frozen=True)
+class Shape:
+    x: float
+    y: float
+    """The middle of its bounding box."""
+    w: int
+    h: int
+    outline: Array = field(compare=False, repr=False)
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether it is solid in outline and has a mirror axis, as rings, boxes and arrows do."""
+        mask = _silhouette(self.outline)
+        square = cv2.resize(mask * 255, (24, 24), interpolation=cv2.INTER_AREA) > 127
+        mirrored = (square[::-1], square[:, ::-1], square.T, square[::-1, ::-1].T)
+        area = square.sum()
+        return bool(area > 0.3 * square.size and max((square & m).sum() for m in mirrored) > 0.88 * area)
+
+    def is_sized_like(self, other: Shape) -> bool:
+        slack = 2 + 0.06 * max(self.w, self.h)
+        return abs(self.w - other.w) <= slack and abs(self.h - other.h) <= slack
+
+    def touches(self, x: float, y: float, w: float, h: float) -> bool:
+        return abs(self.x - x) < (self.w + w) / 2 and abs(self.y - y) < (self.h + h) / 2
+
+
+def find_shapes(picture: Image, rules: Sequence[int] = ()) -> list[Shape]:
+    """Every outline of a plausible size. Upright edges at `rules` are ignored, so they join nothing."""
+    across = strongest(cv2.absdiff(picture[:-1, 1:], picture[:-1, :-1]))
+    down = strongest(cv2.absdiff(picture[1:, :-1], picture[:-1, :-1]))
+    across[:, [x - 1 for x in rules]] = 0
+    edges = cv2.max(across, down)
+    shapes: dict[Shape, None] = {}
+    for contrast in CONTRASTS:
+        if (edges[::7, ::7] >= contrast).mean() > 0.2:
+            continue  # Grain, which would take long to trace and show nothing.
+        outlines, _ = cv2.findContours(
+            (edges >= contrast).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+        )
+        for outline in outlines:
+            x, y, w, h = cv2.boundingRect(outline)
+            if NARROWEST < w <= WIDEST and h <= WIDEST:
+                shapes[Shape(x + w / 2, y + h / 2, w - 1, h - 1, outline)] = None
+            if w > 80 and 16 < h < w and len(outline) > 12:
+                shapes.update(dict.fromkeys(_beads(outline)))
+    return list(shapes)
+
+
+def _beads(outline: Array) -> Iterator[Shape]:
+    """The shapes that a level line strings together into one outline."""
+    x, y, _, _ = cv2.boundingRect(outline)
+    mask = _silhouette(outline)
+    thickness = mask.sum(axis=0)
+    thin = thickness[thickness <= 12]
+    if len(thin) < 6:
+        return
+    for left, right in runs(thickness > np.median(thin)):
+        if 16 <= right - left <= WIDEST:
+            piece = np.ascontiguousarray(mask[:, left:right])
+            found, _ = cv2.findContours(
+                piece, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x + left, y)
+            )
+            bead = max(found, key=cv2.contourArea)
+            bx, by, w, h = cv2.boundingRect(bead)
+            yield Shape(bx + w / 2, by + h / 2, w - 1, h - 1, bead)
+
+
+def _silhouette(outline: Array) -> Array:
+    x, y, w, h = cv2.boundingRect(outline)
+    mask = np.zeros((h, w), np.uint8)
+    cv2.drawContours(mask, [outline], -1, (1,), cv2.FILLED, offset=(-x, -y))
+    return mask

@@ -1,0 +1,178 @@
+"""Where the lanes end at the left and the right.
+
+Drawn edges alone cannot say: a margin or a side panel may be as wide as a lane, and an outer lane may have no
+border. The line's ends, the notes and the key labels decide.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gbscript.vision.lanes.columns import FAINTEST_EDGE, Columns, Strip, fill
+from gbscript.vision.lanes.scene import USUAL_LANES, NotSure, Scene, distance
+from gbscript.vision.lanes.shapes import Shape
+
+
+def inner_strips(scene: Scene, columns: Columns) -> list[Strip]:
+    """The strips that are lanes if any are."""
+    strips = columns.strips
+    return strips[1:-1] if len(strips) >= 4 else strips
+
+
+def settle_sides(
+    scene: Scene, columns: Columns, span: Strip, shapes: list[Shape], count: int | None
+) -> list[Strip]:
+    """The lanes, given the `span` of the line or of the receptors."""
+    shapes = [s for s in shapes if columns.top <= s.y]
+    lanes = [s for s in columns.strips if min(s.right, span.right) - max(s.left, span.left) > 0.5 * s.width]
+    if not lanes:
+        raise NotSure("the line does not cross the columns")
+    if span.left <= 2 and span.right >= scene.width - 2:
+        return _under_endless_line(scene, columns, lanes, shapes, count)
+    # A strip that the line enters but does not cross is an outer lane without a border, plus its margin.
+    pitch = float(np.median([s.width for s in lanes]))
+    if (
+        len(lanes) > 1
+        and span.left - lanes[0].left > 4
+        and _is_open(scene, lanes[0].left, lanes[0], lanes[1:-1])
+    ):
+        lanes = lanes[1:]
+    if (
+        len(lanes) > 1
+        and lanes[-1].right - span.right > 4
+        and _is_open(scene, lanes[-1].right, lanes[-1], lanes[:-1])
+    ):
+        lanes = lanes[:-1]
+    gap = _gap(lanes)
+    left, right = Strip(span.left, lanes[0].left - gap), Strip(lanes[-1].right + gap, span.right)
+    mirrored = abs(left.width - right.width) <= 3
+    before, after = (
+        [_borderless(room, side, lanes, shapes, columns, mirrored)] if room.width > 0.55 * pitch else []
+        for room, side in ((left, -1), (right, 1))
+    )
+    return before + lanes + after
+
+
+def marks(strip: Strip, shapes: list[Shape]) -> list[Shape]:
+    """The notes, receptors and labels that sit in the middle of a strip."""
+    return [s for s in shapes if abs(s.x - strip.centre) <= 2.5 and s.w <= strip.width + 4]
+
+
+def _is_open(scene: Scene, edge: float, strip: Strip, others: list[Strip]) -> bool:
+    return edge in (0, scene.width) and not (others and _are_even([strip, *others]))
+
+
+def _gap(lanes: list[Strip]) -> float:
+    return float(np.median([b.left - a.right for a, b in zip(lanes, lanes[1:], strict=False)] or [1]))
+
+
+def _are_even(strips: list[Strip]) -> bool:
+    return bool(np.ptp([s.width for s in strips]) <= 3)
+
+
+def _borderless(
+    room: Strip, side: int, lanes: list[Strip], shapes: list[Shape], columns: Columns, mirrored: bool
+) -> Strip:
+    """The outer lane in `room`, which reaches from the last separator to the end of the line."""
+    pitch = float(np.median([s.width for s in lanes]))
+    inner = room.right if side < 0 else room.left
+    if any(room.left + 8 < x < room.right - 8 for x in columns.edges) or room.width > 2 * pitch:
+        raise NotSure(
+            f"the line goes on past the lanes at x={inner:.0f}, over something that may be more lanes"
+        )
+    even = Strip(inner - pitch, inner) if side < 0 else Strip(inner, inner + pitch)
+    if abs(even.centre - room.centre) <= 1:
+        return room
+    # The line may stick out past the lane, so what is in the lane knows better.
+    notes = [
+        s.x
+        for s in shapes
+        if s.w > 0.4 * pitch
+        and 3 < s.h
+        and room.left - 2 <= s.x - s.w / 2
+        and s.x + s.w / 2 <= room.right + 2
+        and abs(s.x - room.centre) < 0.25 * pitch
+        and s.is_symmetric
+    ]
+    if notes and np.ptp(notes) <= 3:
+        centre = float(np.median(notes))
+        return Strip.around(centre, 2 * abs(centre + 0.5 - inner))
+    if not (mirrored and len(lanes) > 1 and _are_even(lanes)):
+        return room
+    labelled = [strip for strip in (even, room) if any(s.h > 6 for s in marks(strip, shapes))]
+    if len(lanes) > 2 or labelled == [even]:
+        return even
+    raise NotSure(f"the outer lanes have no border, and may be {pitch:.0f} or {room.width:.0f} px wide")
+
+
+def _under_endless_line(
+    scene: Scene, columns: Columns, lanes: list[Strip], shapes: list[Shape], count: int | None
+) -> list[Strip]:
+    """The lanes when the line crosses the whole picture, so that its ends say nothing."""
+    at_left, at_right = lanes[0].left <= 8, lanes[-1].right >= scene.width - 8
+    if at_left or at_right:
+        core = lanes[at_left : len(lanes) - at_right]
+        outer = [s for s in lanes if s not in core]
+        if len(core) < 3 or all(_holds_notes(s, core, shapes) for s in outer):
+            return _extended(scene, columns, lanes, shapes, count)
+        kept = [s for s in lanes if s in core or not _is_margin(scene, columns, s, core, shapes, count)]
+        if len(outer) == 2 and len(kept) == len(core) + 1 and abs(outer[0].width - outer[1].width) <= 3:
+            raise NotSure("the strips at the picture's sides could be lanes or margins")
+        lanes = kept
+    return _extended(scene, columns, lanes, shapes, count)
+
+
+def _holds_notes(strip: Strip, core: list[Strip], shapes: list[Shape]) -> bool:
+    """Whether the strip holds something that the lanes hold too: a label in their row, or a note."""
+    theirs = [[m for m in marks(lane, shapes) if m.h > 4] for lane in core]
+    for mark in marks(strip, shapes):
+        level = sum(any(abs(m.y - mark.y) <= 3 and abs(m.h - mark.h) <= 5 for m in own) for own in theirs)
+        twin = mark.w > 0.4 * strip.width and any(
+            abs(m.h - mark.h) <= 1 and m.w > 0.3 * strip.width for own in theirs for m in own
+        )
+        if twin or level > len(core) / 2:
+            return True
+    return False
+
+
+def _is_margin(
+    scene: Scene, columns: Columns, strip: Strip, core: list[Strip], shapes: list[Shape], count: int | None
+) -> bool:
+    if _holds_notes(strip, core, shapes):
+        return False
+    own, *fills = (fill(scene, s, columns.top, columns.bottom) for s in (strip, *core))
+    other_width = _are_even(core) and not _are_even([strip, *core])
+    other_fill = all(distance(own, f) >= FAINTEST_EDGE for f in fills)
+    fills_repeat = any(distance(fills[0], f) < FAINTEST_EDGE for f in fills[1:])
+    theirs = [marks(lane, shapes) for lane in core]
+    labelled = any(all(any(abs(m.y - a.y) <= 3 for m in own) for own in theirs) for a in theirs[0])
+    if other_width or (other_fill and (fills_repeat or labelled)):
+        return True
+    if not other_fill and _are_even([strip, *core]) and not labelled and count != len(core):
+        return False
+    if count is not None and len(core) >= USUAL_LANES - 1 and (labelled or count > len(core)):
+        return count == len(core)
+    if not other_fill and not labelled and count is None:
+        return False
+    raise NotSure(f"the strip from x={strip.left:.0f} to x={strip.right:.0f} could be a lane or a margin")
+
+
+def _extended(
+    scene: Scene, columns: Columns, lanes: list[Strip], shapes: list[Shape], count: int | None
+) -> list[Strip]:
+    """Add outer lanes that have no border, where notes or labels show them."""
+    pitch, gap = float(np.median([s.width for s in lanes])), _gap(lanes)
+    left = Strip(lanes[0].left - gap - pitch, lanes[0].left - gap)
+    right = Strip(lanes[-1].right + gap, lanes[-1].right + gap + pitch)
+    room = [s for s in (left, right) if s.left >= -3 and s.right <= scene.width + 3]
+    used = [s for s in room if _holds_notes(s, lanes, shapes)]
+    if not room:
+        return lanes
+    if used == room or (
+        len(room) == 2 and count == len(lanes) + 2 and (used or len(lanes) < USUAL_LANES - 1)
+    ):
+        if _are_even(lanes):
+            return sorted(lanes + room)
+    elif not used and (len(lanes) >= USUAL_LANES or count == len(lanes)):
+        return lanes
+    raise NotSure(f"{len(lanes)} lanes have borders, but there may be others without one beside them")
