@@ -26,20 +26,23 @@ WORD_GAP = 1.5
 """The widest gap inside a line, in glyph heights."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Candidate:
     """A possible line of text: the pixels of `plane` inside `box` that are above `level`."""
 
     box: Box
     plane: Image
     level: int
-    glyphs: int
+    span: float
+    """Roughly how many letters it holds."""
     likeness: float
     """How much it looks like text, from 0 to 1."""
+    tries: int = 0
 
     @property
     def promise(self) -> float:
-        return self.likeness * self.glyphs**0.5
+        """Longer and more regular lines go first, and one that was tried gives way to its rivals."""
+        return float(self.likeness * self.span**0.5 * 0.5**self.tries)
 
 
 def find_candidates(plane: Image) -> list[Candidate]:
@@ -72,8 +75,8 @@ def _lines_above(plane: Image, level: int, steep: Indices, steepness: Image) -> 
         return []
     line = _chain(shapes)
     return [
-        Candidate(Box(*box), plane, level, glyphs, likeness)
-        for box, glyphs, likeness in _measure(shapes, contrast, line)
+        Candidate(Box(*box), plane, level, span, likeness)
+        for box, span, likeness in _measure(shapes, contrast, line)
     ]
 
 
@@ -103,8 +106,8 @@ def _chain(shapes: Indices) -> Indices:
 
 def _measure(
     shapes: Indices, contrast: NDArray[np.float64], line: Indices
-) -> list[tuple[list[int], int, float]]:
-    """Each line's box, number of glyphs and likeness to text."""
+) -> list[tuple[list[int], float, float]]:
+    """Each line's box, span and likeness to text."""
     x, y, w, h, area = shapes.T
     glyphs = np.bincount(line)
     starts = np.cumsum(glyphs) - glyphs
@@ -127,6 +130,7 @@ def _measure(
         * np.minimum(1, cover / 0.55)
         * np.minimum(1, mean(h) / height / 0.6)
     )
+    span = np.sqrt(glyphs * np.maximum(mean(w) * glyphs / height, 0.5))
     kept = height >= MIN_LINE_HEIGHT
     boxes = np.stack([left, top, width, height], axis=1)
-    return list(zip(boxes[kept].tolist(), glyphs[kept].tolist(), likeness[kept].tolist(), strict=True))
+    return list(zip(boxes[kept].tolist(), span[kept].tolist(), likeness[kept].tolist(), strict=True))

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import difflib
 import hashlib
 import re
-from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections import OrderedDict, deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from gbscript.geometry import Image
-from gbscript.vision.ocr.candidates import find_candidates
 from gbscript.vision.ocr.engine import StripWord, open_engine
-from gbscript.vision.ocr.matching import hits
-from gbscript.vision.ocr.strips import Strip, draw_strip
-from gbscript.vision.ocr.words import TextBox, best_words, collide, covered, join, lines
+from gbscript.vision.ocr.matching import Fit, Hit, best_hit, nearest
+from gbscript.vision.ocr.strips import Strip
+from gbscript.vision.ocr.survey import Survey
+from gbscript.vision.ocr.words import SURE, TextBox, join, lines
 
-REMEMBERED_STRIPS = 20_000
+REMEMBERED_FRAMES = 4
+REMEMBERED_STRIPS = 10_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,9 @@ class Reader:
 
     def __init__(self, language: str = "eng") -> None:
         self._engine = open_engine(language)
+        self._surveys: deque[Survey] = deque(maxlen=REMEMBERED_FRAMES)
         self._strips: OrderedDict[bytes, list[StripWord]] = OrderedDict()
+        # The first reading is the slow one, and the one that shows a damaged language file.
         self._engine.recognise([np.full((32, 32), 255, np.uint8)])
 
     def close(self) -> None:
@@ -44,44 +45,50 @@ class Reader:
     def find(
         self, image: Image, wanted: str | re.Pattern[str], keep_going: Callable[[], bool] = lambda: True
     ) -> Search:
-        seen: list[list[TextBox]] = []
-        for words in self._passes(image):
-            seen = lines(words)
-            found = [hit for line in seen for hit in hits(line, wanted)]
-            if found:
-                return Search(max(found, key=lambda hit: hit.fit).words, [])
-            if not keep_going():
-                break
-        text = wanted if isinstance(wanted, str) else wanted.pattern
-        nearest = sorted(map(join, seen), key=lambda s: -difflib.SequenceMatcher(None, text, s.text).ratio())
-        return Search(None, nearest[:5])
+        """Look for a text or a pattern. `keep_going` is asked before each pass but the first."""
+        survey = self._survey(image)
+        hit = best_hit(survey.words, wanted)
+        while not survey.finished and not _is_final(hit) and keep_going():
+            survey.advance()
+            hit = best_hit(survey.words, wanted)
+        # Until every pass is made, a loose match may be a different word that is not yet well read.
+        if hit and (survey.finished or hit.fit != Fit.LOOSE):
+            return Search(hit.words, [])
+        return Search(None, nearest(survey.words, wanted))
 
     def read(self, image: Image) -> list[TextBox]:
-        *_, words = self._passes(image)
-        return [join(line) for line in lines(words)]
+        """Every line, in reading order."""
+        survey = self._survey(image)
+        while not survey.finished:
+            survey.advance()
+        return [join(line) for line in lines(survey.words)]
 
-    def _passes(self, image: Image) -> Iterator[list[TextBox]]:
-        waiting = sorted(find_candidates(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)), key=lambda c: -c.promise)
-        readings: list[list[TextBox]] = []
-        for attempt in range(3):
-            sure = [join(r).box for r in readings if r and join(r).confidence > 0.85]
-            batch = []
-            for candidate in waiting[:600]:
-                if len(batch) < 50 and not any(covered(candidate.box, box) > 0.9 for box in sure):
-                    if not any(collide(candidate.box, other.box) for other in batch):
-                        batch.append(candidate)
-            waiting = [candidate for candidate in waiting if candidate not in batch]
-            readings += self._recognise([draw_strip(candidate, attempt) for candidate in batch])
-            yield best_words(readings)
+    def _survey(self, image: Image) -> Survey:
+        for survey in self._surveys:
+            if np.array_equal(survey.image, image):
+                return survey
+        survey = Survey(image, self._recognise)
+        survey.advance()
+        self._surveys.appendleft(survey)
+        return survey
 
     def _recognise(self, strips: Sequence[Strip]) -> list[list[TextBox]]:
-        keys = [hashlib.sha1(strip.pixels.tobytes()).digest() for strip in strips]
+        keys = [_fingerprint(strip.pixels) for strip in strips]
         new = {key: strip.pixels for key, strip in zip(keys, strips, strict=True) if key not in self._strips}
         if new:
             self._strips.update(zip(new, self._engine.recognise(list(new.values())), strict=True))
-        readings = [
-            list(map(strip.place, self._strips[key])) for key, strip in zip(keys, strips, strict=True)
-        ]
+        readings = []
+        for key, strip in zip(keys, strips, strict=True):
+            self._strips.move_to_end(key)
+            readings.append([strip.place(word) for word in self._strips[key]])
         while len(self._strips) > REMEMBERED_STRIPS:
             self._strips.popitem(last=False)
         return readings
+
+
+def _is_final(hit: Hit | None) -> bool:
+    return hit is not None and hit.fit == Fit.WHOLE_WORDS and hit.words.confidence >= SURE
+
+
+def _fingerprint(pixels: Image) -> bytes:
+    return hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).digest()

@@ -13,8 +13,8 @@ from gbscript.vision.ocr.engine import StripWord
 from gbscript.vision.ocr.words import TextBox
 
 MARGIN = 8
-STYLES = ((30, 1.0), (24, 1.25), (36, 0.85))
-"""Height of the text and stretch of its width. A doubtful line is tried in each."""
+STYLES = ((24, 1.0, 0.4), (32, 0.85, 0.5), (26, 1.15, 0.0), (40, 0.9, 0.6), (20, 1.0, 0.0))
+"""For each pass: the text's height, the stretch of its width, and the blur that joins a bitmap font's dots."""
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -35,13 +35,16 @@ class Strip:
         )
 
 
-def draw_strip(candidate: Candidate, attempt: int) -> Strip:
+def draw_strip(candidate: Candidate, style: int) -> Strip:
     ink, box = _lift_ink(candidate)
-    height, stretch = STYLES[attempt % len(STYLES)]
+    height, stretch, blur = STYLES[style]
     scale = height / box.h
     size = (max(round(box.w * scale * stretch), 1), height)
-    pixels = cv2.resize(~ink, size, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA)
-    return Strip(np.pad(pixels, MARGIN, constant_values=255), box)
+    resized = cv2.resize(ink, size, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA)
+    pixels = np.pad(resized, MARGIN)
+    if blur and scale > 1:
+        pixels = cv2.convertScaleAbs(cv2.GaussianBlur(pixels, (0, 0), blur * scale), alpha=1.25)
+    return Strip(~pixels, box)
 
 
 def _lift_ink(candidate: Candidate) -> tuple[Image, Box]:

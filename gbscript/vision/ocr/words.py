@@ -7,6 +7,9 @@ from dataclasses import dataclass
 
 from gbscript.geometry import Box
 
+SURE = 0.85
+"""The confidence at which a word is taken as read."""
+
 LINE_GAP = 1.5
 """A wider gap between words than this many heights ends a line."""
 
@@ -37,17 +40,46 @@ def collide(a: Box, b: Box) -> bool:
     return max(covered(a, b), covered(b, a)) > 0.4
 
 
-def best_words(readings: Iterable[Sequence[TextBox]]) -> list[TextBox]:
+@dataclass(frozen=True)
+class Reading:
+    """What Tesseract made of one candidate, and how much that candidate looked like text."""
+
+    words: list[TextBox]
+    likeness: float
+
+    @property
+    def settled(self) -> bool:
+        return all(word.confidence >= SURE for word in self.words) and self.letters >= 3
+
+    @property
+    def letters(self) -> int:
+        return sum(c.isalnum() for word in self.words for c in word.text)
+
+    @property
+    def credible(self) -> bool:
+        """Tesseract makes a letter or two of any blob, so the shorter a reading, the more is asked of it."""
+        confidence = join(self.words).confidence
+        if self.letters >= 4:
+            return confidence >= 0.35
+        return confidence >= 0.6 and confidence * self.likeness >= 0.4
+
+
+def best_words(readings: Iterable[Reading]) -> list[TextBox]:
     """One word for each place, from the best of the readings that compete for it."""
+    ranked = [
+        (_merit(word, reading), word) for reading in readings if reading.credible for word in reading.words
+    ]
     kept: list[TextBox] = []
-    for reading in sorted(readings, key=_merit, reverse=True):
-        if reading and join(reading).confidence >= 0.3:
-            kept += [word for word in reading if not any(collide(word.box, other.box) for other in kept)]
+    for _, word in sorted(ranked, key=lambda pair: -pair[0]):
+        if not any(collide(word.box, other.box) for other in kept):
+            kept.append(word)
     return kept
 
 
-def _merit(reading: Sequence[TextBox]) -> float:
-    return sum(word.confidence**2 * sum(c.isalnum() for c in word.text) for word in reading)
+def _merit(word: TextBox, reading: Reading) -> float:
+    """A whole word beats a piece of it that was read as surely, and a word in a line beats a stray one."""
+    letters = sum(c.isalnum() for c in word.text)
+    return float((word.confidence + 0.05) * (letters + 0.2) ** 0.4 * (reading.letters + 1) ** 0.1)
 
 
 def rows(words: Iterable[TextBox]) -> list[list[TextBox]]:
@@ -81,3 +113,24 @@ def split_row(row: Sequence[TextBox], gap: float = LINE_GAP) -> list[list[TextBo
 def lines(words: Iterable[TextBox]) -> list[list[TextBox]]:
     """The words as lines, in reading order."""
     return [line for row in rows(words) for line in split_row(row)]
+
+
+def passages(words: Sequence[TextBox]) -> list[list[TextBox]]:
+    """Lines that read on into others: a label and its value further along, or a wrapped sentence."""
+    spaced = [part for row in rows(words) for part in split_row(row, 4 * LINE_GAP)]
+    paragraphs: list[tuple[Box, list[TextBox]]] = []
+    for line in lines(words):
+        box = join(line).box
+        for index, (above, paragraph) in enumerate(paragraphs):
+            if _continues(above, box):
+                paragraphs[index] = box, paragraph + line
+                break
+        else:
+            paragraphs.append((box, line))
+    return spaced + [paragraph for _, paragraph in paragraphs]
+
+
+def _continues(above: Box, below: Box) -> bool:
+    short, tall = sorted((above.h, below.h))
+    stacked = above.x < below.x + below.w and below.x < above.x + above.w
+    return stacked and tall <= 1.6 * short and -0.3 * short <= below.y - above.y - above.h <= 0.7 * tall
