@@ -1,0 +1,89 @@
+"""Locks a song's clock to the notes on screen, and keeps it in step."""
+
+from __future__ import annotations
+
+from collections import deque
+from statistics import median
+
+import numpy as np
+
+from gbscript.geometry import Image
+from gbscript.vision.notes.beatmap import TOLERANCE, Arrival, Beatmap, Match
+from gbscript.vision.notes.scroll import Motion
+from gbscript.vision.notes.tracker import Note, NoteTracker
+from gbscript.vision.playfield import Playfield
+
+_WATCH = 0.16
+"""Seconds for which notes are watched before their speed is trusted."""
+_UNSEEN = 0.2
+"""Notes due sooner than this after the first frame may have gone by before they could be tracked."""
+_RECENT = 10
+
+
+class Sync:
+    def __init__(self, playfield: Playfield, beatmap: Beatmap) -> None:
+        self.tracker = NoteTracker(playfield)
+        self.zero: float | None = None
+        """When the picture's song began, reckoned from the next notes due. None until locked."""
+        self.match: Match | None = None
+        """The latest attempt to lock."""
+        self.confirmed = False
+        """Whether enough notes have fitted to rule out chance."""
+        self._beatmap = beatmap
+        self._targets: dict[int, float | None] = {}
+        self._fitted: deque[bool] = deque(maxlen=_RECENT)
+        self._began: float | None = None
+        self._first_note: float | None = None
+
+    @property
+    def lost(self) -> bool:
+        """Whether most of the latest notes are not the beatmap's."""
+        return len(self._fitted) == _RECENT and sum(self._fitted) <= _RECENT // 2
+
+    def see(self, image: Image, time: float) -> None:
+        self.tracker.see(image, time)
+        if self._began is None:
+            self._began = time
+        motion = self.tracker.motion
+        notes = [note for note in self.tracker.notes if motion and motion.time_at(note.position) > time - 0.2]
+        if motion is None or not notes:
+            return
+        if self._first_note is None:
+            self._first_note = time
+        if self.zero is None or self.lost:
+            if time - self._first_note >= _WATCH:
+                self._lock(notes, motion, since=max(self._began + _UNSEEN, time))
+        if self.zero is not None:
+            self._follow(notes, motion, self.zero)
+
+    def _lock(self, notes: list[Note], motion: Motion, since: float) -> None:
+        seen = [Arrival(motion.time_at(note.position), note.lane) for note in notes]
+        self.match = self._beatmap.match(seen, since, near=self.zero)
+        if self.match and self.match.sound and (self.zero is None or self.match.fitting >= 3):
+            self.zero = self.match.zero
+            self._targets.clear()
+            self._fitted.clear()
+
+    def _follow(self, notes: list[Note], motion: Motion, zero: float) -> None:
+        """A note keeps the target it was first given, so the clock goes wherever that note goes."""
+        self._targets = {
+            note.serial: self._targets[note.serial] for note in notes if note.serial in self._targets
+        }
+        known: list[tuple[float, float]] = []
+        for note in notes:
+            arrival = motion.time_at(note.position)
+            if self._targets.get(note.serial) is None:
+                # The note just ahead is the best yardstick: whatever delayed it has delayed this one too.
+                before, ahead_zero = known[-1] if known else (motion.time, zero)
+                song_time = arrival - ahead_zero
+                nearest = float(self._beatmap.nearest(note.lane, np.array([song_time]))[0])
+                fits = abs(nearest - song_time) <= TOLERANCE + 0.03 * abs(arrival - before)
+                if fits or note.serial not in self._targets:
+                    self._fitted.append(fits)
+                self._targets[note.serial] = nearest if fits else None
+            if (target := self._targets[note.serial]) is not None:
+                known.append((arrival, arrival - target))
+        self.confirmed = self.confirmed or sum(self._fitted) >= _RECENT - 2
+        coming = [(arrival, zero) for arrival, zero in known if arrival > motion.time - 0.05]
+        if coming:
+            self.zero = median(zero for arrival, zero in coming if arrival < coming[0][0] + 0.25)

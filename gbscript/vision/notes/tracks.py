@@ -1,0 +1,158 @@
+"""Edges followed from frame to frame. Only what moves with the lanes is believed."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from gbscript.vision.notes.edges import Edge
+
+_FASTEST = 6000.0
+"""Pixels a second."""
+_SIGHTINGS, _TRAVEL = 4, 10.0
+_serials = count()
+
+
+@dataclass(eq=False)
+class Track:
+    """A place is a row plus the scroll so far: it stays the same while an edge moves with the lanes."""
+
+    edge: Edge
+    """As last seen."""
+    places: deque[float]
+    first_row: int
+    serial: int = field(default_factory=_serials.__next__)
+    sightings: int = 1
+    misses: int = 0
+    """Frames since it was last seen."""
+    confirmed: bool = False
+    place: float = 0.0
+    widths: list[int] = field(default_factory=list)
+
+    @property
+    def travel(self) -> int:
+        return self.first_row - self.edge.row
+
+    @property
+    def order(self) -> float:
+        """Its place, but at a seam the back of one note comes before the front of the next."""
+        return self.place + self.edge.front
+
+    @property
+    def width(self) -> int:
+        return sorted(self.widths)[len(self.widths) // 2]
+
+    def see(self, edge: Edge, scrolled: float) -> None:
+        self.edge, self.misses = edge, 0
+        self.sightings += 1
+        self.places.append(edge.row + scrolled)
+        self.widths.append(edge.width)
+        self.confirmed = self.confirmed or (self.sightings >= _SIGHTINGS and self.travel >= _TRAVEL)
+        middle = sorted(self.places)[len(self.places) // 4 : len(self.places) - len(self.places) // 4]
+        self.place = sum(middle) / len(middle)
+
+
+class Tracks:
+    """Text, flashes and sparks make edges too, but theirs do not keep pace with the rest."""
+
+    def __init__(self, rows: int) -> None:
+        self.all: list[Track] = []
+        self.scrolled = 0.0
+        self._rows = rows
+        self._before: set[tuple[int, bool, int]] = set()
+
+    def advance(self, edges: list[Edge], elapsed: float, speed: float) -> bool:
+        """Takes the next frame, given the speed so far. Says whether its scroll could be measured."""
+        sides: dict[tuple[int, bool], list[Edge]] = defaultdict(list)
+        for edge in edges:
+            sides[edge.lane, edge.front].append(edge)
+        shift = self._vote(sides, elapsed, speed)
+        pairs = [] if shift is None else self._pair(sides, shift)
+        trusted = [pair for pair in pairs if pair[0].confirmed] or ([] if self._visible() else pairs)
+        moves = sorted(self._row(track) - edge.row for track, edge in trusted)
+        if moves:
+            agreed = [move for move in moves if abs(move - moves[len(moves) // 2]) <= 1.5]
+            step = sum(agreed) / len(agreed)
+        else:
+            step = speed * elapsed if shift is None else shift
+        self.scrolled += step
+        self._before = {edge[:3] for edge in edges}
+        if step >= 0.3 or not moves:
+            self._update(pairs, edges)
+        return bool(moves)
+
+    def _row(self, track: Track) -> float:
+        return track.places[-1] - self.scrolled
+
+    def _visible(self) -> bool:
+        return any(track.confirmed and track.misses < 2 for track in self.all)
+
+    def _vote(self, sides: dict[tuple[int, bool], list[Edge]], elapsed: float, speed: float) -> float | None:
+        """The shift that carries the most tracks onto edges; among equals, the nearest to the expected."""
+        reach = int(min(self._rows, (3 * speed or _FASTEST) * elapsed + 12))
+        expected = speed * elapsed
+        shifts, weights = [], []
+        for track in self.all:
+            row = self._row(track)
+            for edge in sides[track.edge.lane, track.edge.front]:
+                shift = row - edge.row
+                still = edge[:3] in self._before
+                if -1 <= shift <= reach and (
+                    not still or (track.confirmed and not track.misses and shift < 1)
+                ):
+                    shifts.append(shift)
+                    weights.append(1.0 if track.confirmed and track.misses < 3 else 0.2)
+        if not shifts:
+            return None
+        candidates = np.array(shifts)
+        support = (np.abs(candidates[:, None] - candidates) <= 1.2) @ np.array(weights)
+        surprise = np.abs(candidates - expected) / (expected + 4)
+        return float(candidates[np.argmax(support * (1 + 1 / (1 + surprise)))])
+
+    def _pair(self, sides: dict[tuple[int, bool], list[Edge]], shift: float) -> list[tuple[Track, Edge]]:
+        pairs: dict[Edge, Track] = {}
+        for track in sorted(self.all, key=lambda track: -track.sightings):
+            row = self._row(track) - shift
+            best, slack = None, (2.5 + min(shift * 0.25, 3) if track.confirmed else 1.7)
+            for edge in sides[track.edge.lane, track.edge.front]:
+                if (
+                    abs(edge.row - row) <= slack
+                    and edge not in pairs
+                    and (shift < 2 or edge[:3] not in self._before)
+                ):
+                    best, slack = edge, abs(edge.row - row)
+            if best:
+                pairs[best] = track
+        return [(track, edge) for edge, track in pairs.items()]
+
+    def _update(self, pairs: list[tuple[Track, Edge]], edges: list[Edge]) -> None:
+        watched = [
+            track for track in self.all if track.confirmed and not track.misses and self._row(track) > 0
+        ]
+        for track in self.all:
+            track.misses += 1
+        for track, edge in pairs:
+            track.see(edge, self.scrolled)
+        lost = [track for track in watched if track.misses]
+        # When most notes jump at once the picture was redrawn, and they will be found again where they now are.
+        redrawn = set(lost) if len(lost) >= 6 and len(lost) > 0.7 * len(watched) else set()
+        gone = sorted((t for t in self.all if self._row(t) < -self._rows / 2), key=lambda t: t.order)
+        # The head of a hold note is remembered until its tail has gone by too.
+        last_gone = {track.edge.lane: track for track in gone}.values()
+        dropped = redrawn | (set(gone) - {track for track in last_gone if track.edge.front})
+        self.all = [track for track in self.all if track not in dropped and self._lives(track)]
+        taken = {edge for _, edge in pairs}
+        self.all += [
+            Track(edge, deque([edge.row + self.scrolled], maxlen=12), edge.row)
+            for edge in edges
+            if edge not in taken
+        ]
+
+    def _lives(self, track: Track) -> bool:
+        """A note that was followed for a good way is still coming, even if something now hides it."""
+        if not track.confirmed:
+            return track.misses < min(track.sightings, 2)
+        return track.misses <= track.sightings or track.travel > self._rows / 6
