@@ -1,0 +1,1 @@
+"""Lanefall, the lane game that game.py runs."""
