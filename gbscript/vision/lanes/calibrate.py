@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from gbscript.geometry import Image
 from gbscript.vision.lanes.columns import Columns, Strip, find_columns
-from gbscript.vision.lanes.judgment import judgment
+from gbscript.vision.lanes.judgment import judgment, line_ahead
 from gbscript.vision.lanes.line import Line, reach
 from gbscript.vision.lanes.motion import lanes_of_tracks, note_tracks
-from gbscript.vision.lanes.receptors import Row, check_complete, receptors_alone, receptors_in
-from gbscript.vision.lanes.scene import FEWEST_LANES, MOST_LANES, NotSure, Scene
+from gbscript.vision.lanes.receptors import Row, check_complete, is_busy, receptors_alone, receptors_in
+from gbscript.vision.lanes.scene import FEWEST_LANES, MOST_LANES, USUAL_LANES, NotSure, Scene
 from gbscript.vision.lanes.shapes import Shape, find_shapes
 from gbscript.vision.lanes.sides import inner_strips, marks, settle_sides
 from gbscript.vision.playfield import Lane, Playfield
@@ -36,46 +37,91 @@ def _read(scene: Scene, count: int | None) -> Playfield:
     columns = find_columns(scene)
     shapes = find_shapes(scene.still, columns.edges if columns else ())
     row = receptors_alone(scene, shapes, fewest=2 if count == 2 else 3)
-    doubt = NotSure("no lanes are drawn, no row of receptors stands out, and no notes were seen to move")
-    if columns and len(columns.strips) > 1 and not _contradicts(row, columns):
-        try:
-            return _by_columns(scene, columns, shapes, row, count)
-        except NotSure as reason:
-            if row is None or len(row.shapes) < len(columns.strips) - 2:
-                doubt, row = reason, None
-    if row:
-        check_complete(scene, shapes, row)
-        return _playfield(scene, row.strips, judgment(scene, row.strips, None, row).y, None)
-    tracks = note_tracks(scene)
-    if len(tracks) < 2:
-        raise doubt
-    line = judgment(scene, tracks, None, None)
-    assert isinstance(line, Line)
-    return _playfield(scene, lanes_of_tracks(tracks, reach(scene, line, tracks), count), line.y, None)
+    if columns is None or len(columns.strips) < 2 or (row and _contradicts(row, columns)):
+        return _by_receptors(scene, shapes, row, count) if row else _by_motion(scene, count)
+    try:
+        return _by_columns(scene, columns, shapes, row, count)
+    except NotSure:
+        if row and (row.hollow or scene.alive) and len(row.shapes) >= len(columns.strips) - 2:
+            return _by_receptors(scene, shapes, row, count)
+        if len(columns.strips) > 3:
+            raise
+        with suppress(NotSure):  # So few columns may be only panels.
+            return _by_motion(scene, count)
+        raise
 
 
-def _contradicts(row: Row | None, columns: Columns) -> bool:
+def _contradicts(row: Row, columns: Columns) -> bool:
     """Whether the receptors sit elsewhere than between the edges, which are then strings or scenery."""
-    return row is not None and row.hollow and sum(bool(marks(s, row.shapes)) for s in columns.strips) < 2
+    among = [s for s in row.shapes if columns.strips[0].left < s.x < columns.strips[-1].right]
+    centred = sum(len(marks(strip, among)) for strip in columns.strips)
+    uniform = max(row.shapes[0].size_gap(shape) for shape in row.shapes) <= 6
+    if len(columns.strips) >= USUAL_LANES and not (uniform and row.height >= 16):
+        return False
+    return centred <= len(among) / 2 and (row.hollow or len(row.shapes) >= USUAL_LANES)
 
 
 def _by_columns(
     scene: Scene, columns: Columns, shapes: list[Shape], row: Row | None, count: int | None
 ) -> Playfield:
-    inner = inner_strips(scene, columns)
-    if row is None or sum(bool(marks(s, row.shapes)) for s in inner) < len(inner):
+    inner = inner_strips(columns)
+    whole_row = row is not None and all(marks(strip, row.shapes) for strip in inner)
+    if not whole_row:
         row = receptors_in(scene, shapes, inner if len(inner) > 3 else columns.strips)
     target = judgment(scene, inner, columns, row)
     if isinstance(target, Line):
-        span = reach(scene, target, inner)
-    else:
-        span = Strip(0, scene.width)
-    lanes = settle_sides(scene, columns, span, shapes, count)
-    if row and any(not any(marks(s, [shape]) for s in lanes) for shape in row.shapes) and row.hollow:
-        raise NotSure(f"the shapes at y={row.y:.0f} do not sit in the middle of the columns")
-    if isinstance(target, Line) and len(lanes) > len(inner):
-        target = judgment(scene, lanes, columns, row)
+        lanes = settle_sides(scene, columns, reach(scene, target, inner), shapes, count)
+        # A chord may cross the inner lanes, but only the line crosses them all.
+        across = judgment(scene, lanes, columns, row)
+        if abs(across.y - target.y) > 2:
+            raise NotSure(f"the line at y={target.y:.0f} does not cross all {len(lanes)} columns")
+        return _playfield(scene, lanes, across.y, columns)
+    lanes = [
+        next((s for s in columns.strips if marks(s, [shape])), own)
+        for shape, own in zip(target.shapes, target.strips, strict=True)
+    ]
+    if whole_row:
+        with suppress(NotSure):
+            check_complete(scene, shapes, target)
+            if not any(
+                s.left > lanes[0].left
+                and s.right < lanes[-1].right
+                and s not in lanes
+                and not any(s.left < o.centre < s.right for o in lanes)
+                for s in columns.strips
+            ):
+                return _playfield(scene, lanes, target.y, columns)
+    lanes = settle_sides(scene, columns, Strip(0, scene.width), shapes, count)
+    _check_covered(scene, lanes, target, shapes)
     return _playfield(scene, lanes, target.y, columns)
+
+
+def _check_covered(scene: Scene, lanes: list[Strip], row: Row, shapes: list[Shape]) -> None:
+    """Refuse unless each receptor has a lane, and each lane has a receptor or a note that hides it."""
+    for lane in lanes:
+        hidden = is_busy(scene, lane.centre, row.y, lane.width, row.height) and any(
+            mark.w > 0.3 * lane.width for mark in marks(lane, shapes)
+        )
+        if not marks(lane, row.shapes) and not hidden:
+            raise NotSure(f"the column at x={lane.centre:.0f} has no receptor at y={row.y:.0f}, as others do")
+    if sum(len(marks(lane, row.shapes)) for lane in lanes) < len(row.shapes):
+        raise NotSure(f"the shapes at y={row.y:.0f} do not all sit in the middle of a column")
+
+
+def _by_receptors(scene: Scene, shapes: list[Shape], row: Row, count: int | None) -> Playfield:
+    if not (scene.alive and count == len(row.shapes)):
+        check_complete(scene, shapes, row)
+    if len(row.shapes) < USUAL_LANES and not row.hollow and count is None:
+        raise NotSure(f"the {len(row.shapes)} shapes at y={row.y:.0f} could be receptors or a chord")
+    return _playfield(scene, row.strips, judgment(scene, row.strips, None, row).y, None)
+
+
+def _by_motion(scene: Scene, count: int | None) -> Playfield:
+    tracks, upward = note_tracks(scene)
+    if len(tracks) < 2:
+        raise NotSure("no lanes are drawn, no row of receptors stands out, and no notes were seen to move")
+    line = line_ahead(scene, tracks, upward)
+    return _playfield(scene, lanes_of_tracks(tracks, reach(scene, line, tracks), count), line.y, None)
 
 
 def _playfield(scene: Scene, strips: list[Strip], y: float, columns: Columns | None) -> Playfield:

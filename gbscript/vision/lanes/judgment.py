@@ -28,6 +28,17 @@ def judgment(scene: Scene, lanes: list[Strip], columns: Columns | None, row: Row
     return _clear_winner(ranked)
 
 
+def line_ahead(scene: Scene, tracks: list[Strip], upward: bool) -> Line:
+    """The line that notes are moving toward. With no lanes to vouch for it, it must be a plain one."""
+    lines = [line for line in find_lines(scene, tracks) if (line.y < scene.height / 2) == upward]
+    ranked = _ranked(scene, lines, None)
+    if not ranked or ranked[0][0] < 0.7 * STRONG_WEIGHT:
+        raise NotSure(
+            f"notes move in {len(tracks)} lanes, but no line or row of receptors lies ahead of them"
+        )
+    return _clear_winner(ranked)
+
+
 def _ranked(scene: Scene, lines: list[Line], columns: Columns | None) -> list[tuple[float, Line]]:
     weighed = [(_weight(scene, line, lines, columns), line) for line in lines]
     return sorted((pair for pair in weighed if pair[0] > 0), key=lambda pair: -pair[0])
@@ -108,7 +119,7 @@ def _line_or_receptors(
         (weight, line)
         for weight, line in ranked
         if (weight >= STRONG_WEIGHT and _crosses(line, columns))
-        or (not row.hollow and weight >= 2.5 * LEAST_WEIGHT and line.whole)
+        or (not row.hollow and not scene.alive and weight >= 2.5 * LEAST_WEIGHT and line.whole)
     ]
     if not rivals:
         return row

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -65,30 +66,45 @@ def find_lines(scene: Scene, lanes: list[Strip], thickest: int = THICKEST_LINE) 
 
 
 def reach(scene: Scene, line: Line, lanes: list[Strip]) -> Strip:
-    """From where to where the line runs, followed outward from the middle of these lanes."""
-    y = line.top if line.outlined else int(line.y)
-    row = scene.still[y]
-    above, below = (scene.still[np.clip(r, 0, scene.height - 1)] for r in (line.top - 4, line.bottom + 3))
-    stands_out = np.minimum(distance(row, above), distance(row, below)) > 0.4 * line.contrast
-    same_colour = distance(row, np.array(line.colour)) < 0.25 * line.contrast
-    on = stands_out | (same_colour & (distance(row, scene.runway(line.y, slice(None))) > 0.4 * line.contrast))
+    """From where to where the line runs, followed outward from these lanes."""
+    row = scene.still[line.top if line.outlined else int(line.y)]
+    above, below = (scene.still[np.clip(y, 0, scene.height - 1)] for y in (line.top - 5, line.bottom + 4))
+    faint = 0.35 * min(line.contrast, 150)
+    ridge = np.minimum(distance(row, above), distance(row, below)) > faint
+    unlike_lane = distance(row, scene.runway(line.y, slice(None))) > faint
+    own_colour = distance(row, np.array(line.colour)) < 0.35 * line.contrast
     pitch = float(np.median([s.width for s in lanes]))
-    gap = max((b.left - a.right for a, b in zip(lanes, lanes[1:], strict=False)), default=0) + 6
-    pieces = [piece for piece in runs(on) if piece[1] - piece[0] >= 2]
-    # A note that lies on the line does not end it.
-    on |= distance(row, scene.runway(line.y, slice(None))) > 40
-    for left, right in runs(on):
-        if 0.3 * pitch < right - left and not stands_out[left:right].all():
-            covered = [(a + left, b + left) for a, b in runs(~stands_out[left:right]) if b - a < 2.2 * pitch]
-            pieces += [(a, b) for a, b in covered if a > left or b < right or b - a < 1.1 * pitch]
-    joined: list[list[int]] = []
-    for left, right in sorted(pieces):
-        if joined and left - joined[-1][1] <= gap + (0 if line.whole else 0.3 * pitch):
-            joined[-1][1] = max(joined[-1][1], right)
-        else:
-            joined.append([left, right])
-    first, last = lanes[0].left, lanes[-1].right
-    return Strip(*max(joined, key=lambda j: min(j[1], last) - max(j[0], first), default=(first, last)))
+    gap = max((b.left - a.right for a, b in pairwise(lanes)), default=0) + (6 if line.whole else 0.3 * pitch)
+    pieces = [(a, b) for a, b in runs(ridge | (own_colour & unlike_lane)) if b - a >= 3]
+    # A note that lies on the line does not end it, nor does a hold with more of the line behind it.
+    pieces += _notes_on(scene, line, pitch)
+    bold = distance(row, np.median(above[int(lanes[0].left) : int(lanes[-1].right)], axis=0)) > 50
+    for (_, start), (stop, _) in pairwise(runs(own_colour & ridge)):
+        if stop - start < 1.1 * pitch and bold[start:stop].mean() > 0.8:
+            pieces.append((start, stop))
+    left = -_follow(-lanes[0].left - 0.15 * pitch, [(-b, -a) for a, b in pieces], gap)
+    return Strip(left, _follow(lanes[-1].right - 0.15 * pitch, pieces, gap))
+
+
+def _follow(end: float, pieces: list[tuple[int, int]], gap: float) -> float:
+    """How far right one gets from `end` along the pieces, stepping over gaps no wider than `gap`."""
+    for start, stop in sorted(pieces):
+        if start - end <= gap:
+            end = max(end, stop)
+    return end
+
+
+def _notes_on(scene: Scene, line: Line, pitch: float) -> Iterator[tuple[int, int]]:
+    """The stretches where the line's row crosses a sharp-edged thing of about a note's size."""
+    y = int(line.y)
+    row = scene.still[y]
+    bold = distance(row, scene.runway(line.y, slice(None))) > 50
+    for left, right in runs(bold[1:] & (distance(row[1:], row[:-1]) < 12)):
+        if 0.3 * pitch < right - left < 1.2 * pitch:
+            column = scene.still[:, (left + right) // 2]
+            steps = np.flatnonzero(distance(column[2:], column[:-2]) > 50) + 1 - y
+            if ((-pitch < steps) & (steps <= 0)).any() and ((steps > 0) & (steps < pitch)).any():
+                yield left, right + 1
 
 
 def _peaks(profile: Array) -> Iterator[tuple[int, int]]:
@@ -119,7 +135,7 @@ def _measure(scene: Scene, xs: Array, ridges: Array, top: int, bottom: int) -> L
     contrast = float(np.percentile(standing, 70))
     if contrast < FAINTEST:
         return None
-    seen = standing >= 0.4 * contrast
+    seen = ridges[top:bottom].max(axis=0) >= 0.4 * contrast
     drawn = (seen | (apart >= max(20, 0.3 * contrast))).reshape(-1, 20)
     lettering = (distance(row, scene.still[y, xs + 1]) > 0.3 * contrast + 8).mean() > 0.15
     if lettering or drawn[:, 3:-3].mean(axis=1).min() < 0.5 or drawn.mean() < 0.62:

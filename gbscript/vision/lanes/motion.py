@@ -9,10 +9,10 @@ from gbscript.vision.lanes.scene import MOST_LANES, NotSure, Scene
 from gbscript.vision.lanes.shapes import Shape, find_shapes
 
 
-def note_tracks(scene: Scene) -> list[Strip]:
-    """The columns in which a shape was seen to move straight up or down, as wide as the shapes."""
-    if len(scene.frames) < 2 or np.array_equal(scene.frames[0], scene.frames[-1]):
-        return []
+def note_tracks(scene: Scene) -> tuple[list[Strip], bool]:
+    """The columns in which shapes moved straight up or down, as wide as the shapes, and whether they rose."""
+    if not scene.alive:
+        return [], False
     middle = len(scene.frames) // 2
     pictures = [scene.frames[i] for i in sorted({0, middle, len(scene.frames) - 1})]
     seen = [[s for s in find_shapes(picture) if s.w >= 16 and s.h >= 5][:200] for picture in pictures]
@@ -23,12 +23,16 @@ def note_tracks(scene: Scene) -> list[Strip]:
         for after in set(later) - set(earlier)
         if abs(after.x - before.x) <= 1 and abs(after.y - before.y) >= 2 and after.is_sized_like(before)
     ]
-    notes = {shape for shape, shift in moves if _moved_together(shift, moves) and shape.is_symmetric}
+    if not moves:
+        return [], False
+    # Each note also pairs with its lane's other notes, but only the true shift is common to all lanes.
+    common = max({shift for _, shift in moves}, key=lambda shift: (_support(shift, moves), -abs(shift)))
+    notes = {shape for shape, shift in moves if 0.4 < shift / common < 2.5 and shape.is_symmetric}
     tracks: list[Strip] = []
     for note in sorted(notes, key=lambda shape: (-_peers(shape, notes), -shape.w, shape.x)):
         if all(abs(note.x - track.centre) > 0.45 * (note.w + track.width) for track in tracks):
             tracks.append(Strip.around(note.x, note.w))
-    return sorted(tracks)
+    return sorted(tracks), common < 0
 
 
 def lanes_of_tracks(tracks: list[Strip], span: Strip, count: int | None) -> list[Strip]:
@@ -48,8 +52,8 @@ def lanes_of_tracks(tracks: list[Strip], span: Strip, count: int | None) -> list
     raise NotSure(f"no lanes are drawn, and notes have moved in {len(tracks)} so far, which may not be all")
 
 
-def _moved_together(shift: float, moves: list[tuple[Shape, float]]) -> bool:
-    return len({round(shape.x / 8) for shape, other in moves if abs(other - shift) <= 2}) > 1
+def _support(shift: float, moves: list[tuple[Shape, float]]) -> int:
+    return sum(abs(other - shift) <= 1.5 for _, other in moves)
 
 
 def _peers(shape: Shape, notes: set[Shape]) -> int:

@@ -54,7 +54,7 @@ def receptors_in(scene: Scene, shapes: list[Shape], lanes: list[Strip]) -> Row |
         y, h = level[0].y, level[0].h
         missing = [s for s in lanes if all(abs(shape.x - s.centre) > 3 for shape in level)]
         if len(level) >= max(2, len(missing)) and all(
-            _is_busy(scene, s.centre, y, s.width, h) for s in missing
+            is_busy(scene, s.centre, y, s.width, h) for s in missing
         ):
             rows.append(level)
     return _choose(scene, shapes, rows)
@@ -65,8 +65,8 @@ def receptors_alone(scene: Scene, shapes: list[Shape], fewest: int) -> Row | Non
     rows = [
         run
         for level in _levels(_candidates(scene, shapes))
-        for run in _evenly_spaced(level)
-        if fewest <= len(run) <= MOST_LANES and run[-1].x - run[0].x + run[0].w >= 0.25 * scene.height
+        for run in _evenly_spaced(_without_misfits(scene, level))
+        if fewest <= len(run) <= MOST_LANES and run[-1].x - run[0].x + run[0].w >= 0.17 * scene.height
     ]
     return _choose(scene, shapes, rows)
 
@@ -78,13 +78,29 @@ def check_complete(scene: Scene, shapes: list[Shape], row: Row) -> None:
     places = [first.x - gaps[0], last.x + gaps[-1]]
     places += [(a.x + b.x) / 2 for a, b in pairwise(row.shapes) if b.x - a.x > 0.9 * (a.w + b.w)]
     for x in places:
-        for shape in shapes:
-            near = abs(shape.x - x) < 0.35 * row.pitch and shape.touches(x, row.y, first.w, row.height)
-            if near and 0.6 * first.w <= shape.w <= 1.3 * row.pitch + 4 and shape.h >= 0.5 * row.height:
-                raise NotSure(
-                    f"{len(row.shapes)} receptors lie at y={row.y:.0f}, "
-                    f"but something at x={x:.0f} may hide another"
-                )
+        if 0 < x < scene.width and _may_hide_one(scene, shapes, row, x):
+            raise NotSure(
+                f"{len(row.shapes)} receptors lie at y={row.y:.0f}, but something at x={x:.0f} may hide another"
+            )
+
+
+def _may_hide_one(scene: Scene, shapes: list[Shape], row: Row, x: float) -> bool:
+    first = row.shapes[0]
+    for shape in shapes:
+        covers = abs(shape.x - x) < 0.35 * row.pitch and shape.touches(x, row.y, first.w, row.height)
+        sized = 0.6 * first.w <= shape.w <= 1.3 * row.pitch + 4 and shape.h >= 0.5 * row.height
+        approaches = abs(shape.x - x) <= 3 and shape.is_sized_like(first) and shape.is_symmetric
+        if (covers and sized) or approaches:
+            return True
+    # A stream of notes merges into an outline too large to be a shape.
+    rows, columns = _box(x, row.y, first.w * 0.8, row.height * 1.2)
+    if scene.alive and (scene.change(rows, columns) > 40).mean() > 0.1:
+        return True
+    patch = scene.still[rows, columns]
+    level_edges = (distance(patch[2:], patch[:-2]) > 50).any(axis=1)
+    return not scene.alive and bool(
+        level_edges.mean() > 0.4 and is_busy(scene, x, row.y, first.w, row.height)
+    )
 
 
 def _candidates(scene: Scene, shapes: list[Shape]) -> list[Shape]:
@@ -94,28 +110,65 @@ def _candidates(scene: Scene, shapes: list[Shape]) -> list[Shape]:
         if shape.w >= SMALLEST
         and 8 <= shape.h <= 2 * shape.w
         and shape.h / 2 + 2 < min(shape.y, scene.height - shape.y) < OUTER_PART * scene.height
+        and not _is_word(scene, shape)
     ]
 
 
+def _is_word(scene: Scene, shape: Shape) -> bool:
+    """Whether it is a few letters run together, which show as many strokes side by side."""
+    if shape.w < 1.3 * shape.h:
+        return False
+    patch = scene.still[_box(shape.x, shape.y, shape.w - 4, shape.h / 3)]
+    strokes = distance(patch[:, 1:], patch[:, :-1])
+    return bool((strokes > max(20, 0.2 * strokes.max())).mean() > 0.25)
+
+
 def _levels(shapes: list[Shape]) -> list[list[Shape]]:
-    """Sets of shapes at one height and of one size, each from left to right, the largest shapes first."""
+    """Sets of shapes at one height and of about one size, each from left to right."""
     shapes = sorted(shapes, key=lambda shape: -shape.w * shape.h)[:300]
     levels: dict[tuple[Shape, ...], None] = {}
     for seed in shapes:
-        slack = 2 + 0.2 * seed.h
+        alike = [
+            shape
+            for shape in shapes
+            if abs(shape.y - seed.y) <= 2.5
+            and (
+                shape.size_gap(seed) <= 3
+                or (abs(shape.h - seed.h) <= 2 + 0.25 * seed.h and 0.55 < shape.w / seed.w < 1.8)
+            )
+        ]
+        if len(alike) < 2:
+            continue
         level: list[Shape] = []
-        for shape in shapes:
-            alike = abs(shape.y - seed.y) <= 2.5 and abs(shape.h - seed.h) <= slack
-            turned = abs(shape.y - seed.y) <= 2.5 and abs(shape.h - seed.w) + abs(shape.w - seed.h) <= 4
-            if not (turned and seed.w < 1.6 * seed.h) and not (alike and 0.55 < shape.w / seed.w < 1.8):
-                continue
-            if all(abs(shape.x - other.x) > 0.4 * (shape.w + other.w) for other in level):
+        for shape in sorted(alike, key=seed.size_gap):
+            if (
+                all(abs(shape.x - other.x) > 0.4 * (shape.w + other.w) for other in level)
+                and shape.is_symmetric
+            ):
                 level.append(shape)
-        if len(level) > 1:
-            level = [shape for shape in level if shape.is_symmetric]
         if len(level) > 1:
             levels[tuple(sorted(level, key=lambda shape: shape.x))] = None
     return [list(level) for level in levels]
+
+
+def _without_misfits(scene: Scene, level: list[Shape]) -> list[Shape]:
+    """Where most are of one size, drop any that has merged with a note or scenery: its middle is off."""
+    usual = max(level, key=lambda shape: sum(shape.size_gap(other) <= 1 for other in level))
+    if sum(usual.size_gap(shape) <= 2 for shape in level) <= len(level) / 2:
+        return level
+    return [
+        shape
+        for shape in level
+        if usual.size_gap(shape) <= 3
+        or (
+            shape.symmetry > 0.96
+            and (len(scene.frames) > 2 or abs(shape.w / shape.h - usual.w / usual.h) < 0.04)
+        )
+    ]
+
+
+def _unevenness(level: list[Shape]) -> int:
+    return max(level[0].size_gap(shape) for shape in level) // 3
 
 
 def _evenly_spaced(level: list[Shape]) -> list[list[Shape]]:
@@ -125,26 +178,28 @@ def _evenly_spaced(level: list[Shape]) -> list[list[Shape]]:
         if shape.x - before.x > (shape.w + before.w) / 2 / LEAST_FILL:
             found.append([])
         found[-1].append(shape)
-    return [run for run in found if len(run) > 1]
+    steps = [np.diff([shape.x for shape in run]) for run in found]
+    return [
+        run for run, step in zip(found, steps, strict=True) if len(run) > 1 and step.max() < 2.4 * step.min()
+    ]
 
 
 def _choose(scene: Scene, shapes: list[Shape], levels: list[list[Shape]]) -> Row | None:
     rows: list[Row] = []
-    for level in sorted(levels, key=lambda level: (-len(level), -sum(s.w * s.h for s in level))):
+    for level in sorted(
+        levels, key=lambda level: (-len(level), _unevenness(level), -sum(s.w * s.h for s in level))
+    ):
         if any(level[0].touches(s.x, s.y, s.w, s.h) for row in rows for s in row.shapes):
             continue  # The inner outline of a row already seen.
         rows.append(Row(level, np.mean([_is_hollow(scene, shape) for shape in level]).item() >= 0.5))
-    rows = [row for row in rows if not _moves(scene, row) and not _is_chord(scene, shapes, row)]
+    rows = [row for row in rows if not _is_held(scene, row)]
+    rows = [row for row in rows if not (_moves(scene, row) if scene.alive else _is_chord(scene, shapes, row))]
     rows = [row for row in rows if len(row.shapes) >= len(rows[0].shapes) - 1 or row.hollow]
     rows = [row for row in rows if row.hollow] or rows
-    if len(rows) > 1:
-        return None
-    return rows[0] if rows else None
+    return rows[0] if len(rows) == 1 else None
 
 
 def _moves(scene: Scene, row: Row) -> bool:
-    if len(scene.frames) == 1:
-        return False
     return all((scene.change(*_box(s.x, s.y, s.w + 4, s.h + 4)) > 24).mean() > 0.06 for s in row.shapes)
 
 
@@ -156,15 +211,24 @@ def _is_chord(scene: Scene, shapes: list[Shape], row: Row) -> bool:
         twins += any(
             abs(shape.x - member.x) <= 2
             and abs(shape.y - member.y) > member.h
-            and shape.is_sized_like(member)
+            and abs(shape.w - member.w) <= 3 + 0.1 * member.w
+            and 0.6 < shape.h / member.h < 1.3
             and np.mean(distance(_patch(scene, shape, member), own) > 20) < 0.15
             for shape in shapes
         )
     return twins >= (len(row.shapes) / 2 if row.hollow else 1)
 
 
+def _is_held(scene: Scene, row: Row) -> bool:
+    """Whether every shape trails a tail, as the heads of hold notes do while they rest on the line."""
+    behind = row.y + np.sign(scene.height / 2 - row.y) * (row.height / 2 + 8)
+    beside = [scene.still[int(behind), int(min(s.x + row.pitch * 0.45, scene.width - 1))] for s in row.shapes]
+    tails = scene.still[int(behind), [int(s.x) for s in row.shapes]]
+    return not row.hollow and bool((distance(tails, np.array(beside)) > 50).all())
+
+
 def _patch(scene: Scene, at: Shape, size: Shape) -> Array:
-    steps = np.linspace(-0.3, 0.3, 7)
+    steps = np.linspace(-0.25, 0.25, 7)
     ys = (at.y + steps * size.h).astype(int).clip(0, scene.height - 1)
     xs = (at.x + steps * size.w).astype(int).clip(0, scene.width - 1)
     return scene.still[np.ix_(ys, xs)]
@@ -180,7 +244,8 @@ def _is_hollow(scene: Scene, shape: Shape) -> bool:
     return bool(inside < 0.45 * np.percentile(whole, 96))
 
 
-def _is_busy(scene: Scene, x: float, y: float, w: float, h: float) -> bool:
+def is_busy(scene: Scene, x: float, y: float, w: float, h: float) -> bool:
+    """Whether anything at all is drawn about this point."""
     rows, columns = _box(x, y, w * 0.7, h)
     return bool((distance(scene.still[rows, columns], scene.runway(y, columns)) > 16).mean() > 0.1)
 

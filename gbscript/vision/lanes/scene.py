@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import cv2
@@ -52,6 +53,13 @@ class Scene:
     def width(self) -> int:
         return int(self.still.shape[1])
 
+    @cached_property
+    def alive(self) -> bool:
+        """Whether anything moved, without which standing still proves nothing."""
+        return len(self.frames) > 1 and bool(
+            (self.change(slice(0, None, 3), slice(0, None, 3)) > 24).sum() > 12
+        )
+
     def change(self, rows: slice | Array, columns: slice | Array) -> Array:
         """How far each of these pixels strays from the still picture in the first or the last frame."""
         still = self.still[rows, columns]
@@ -60,7 +68,7 @@ class Scene:
 
     def runway(self, y: float, columns: slice | Array) -> Array:
         """The colour behind the notes, column by column, just before they reach row `y`."""
-        steps = np.arange(12, max(self.height // 4, 40), 6)
+        steps = np.linspace(12, max(self.height * 0.4, 40), 21).astype(int)
         rows = int(y) + (steps if y < self.height / 2 else -steps)
         samples = self.still[rows.clip(0, self.height - 1)][:, columns]
         return np.asarray(np.sort(samples, axis=0)[len(samples) // 2])

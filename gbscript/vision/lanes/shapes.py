@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -26,14 +27,32 @@ class Shape:
     h: int
     outline: Array = field(compare=False, repr=False)
 
+    @classmethod
+    def of(cls, outline: Array) -> Shape:
+        # An edge is marked on the pixel before it, so outlines begin one pixel early.
+        x, y, w, h = cv2.boundingRect(outline)
+        return cls(x + w / 2, y + h / 2, w - 1, h - 1, outline)
+
     @cached_property
-    def is_symmetric(self) -> bool:
-        """Whether it is solid in outline and has a mirror axis, as rings, boxes and arrows do."""
+    def symmetry(self) -> float:
+        """The share of it that its best mirror image covers, or 0 if it is too slight to tell."""
         mask = _silhouette(self.outline)
+        if mask.mean() < 0.36:  # An outline with a break in it encloses nothing.
+            mask = _silhouette(cv2.convexHull(self.outline))
         square = cv2.resize(mask * 255, (24, 24), interpolation=cv2.INTER_AREA) > 127
         mirrored = (square[::-1], square[:, ::-1], square.T, square[::-1, ::-1].T)
         area = square.sum()
-        return bool(area > 0.3 * square.size and max((square & m).sum() for m in mirrored) > 0.88 * area)
+        return float(max((square & m).sum() for m in mirrored) / area) if area > 0.3 * square.size else 0
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether it has a mirror axis, as rings, boxes and arrows do."""
+        return self.symmetry > 0.88
+
+    def size_gap(self, other: Shape) -> int:
+        """By how many pixels their sizes differ, if need be after a quarter turn."""
+        straight = max(abs(self.w - other.w), abs(self.h - other.h))
+        return min(straight, max(abs(self.w - other.h), abs(self.h - other.w)))
 
     def is_sized_like(self, other: Shape) -> bool:
         slack = 2 + 0.06 * max(self.w, self.h)
@@ -44,7 +63,7 @@ class Shape:
 
 
 def find_shapes(picture: Image, rules: Sequence[int] = ()) -> list[Shape]:
-    """Every outline of a plausible size. Upright edges at `rules` are ignored, so they join nothing."""
+    """Every outline of a plausible size. Upright edges at `rules` are ignored, so that they join nothing."""
     across = strongest(cv2.absdiff(picture[:-1, 1:], picture[:-1, :-1]))
     down = strongest(cv2.absdiff(picture[1:, :-1], picture[:-1, :-1]))
     across[:, [x - 1 for x in rules]] = 0
@@ -57,12 +76,32 @@ def find_shapes(picture: Image, rules: Sequence[int] = ()) -> list[Shape]:
             (edges >= contrast).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
         )
         for outline in outlines:
-            x, y, w, h = cv2.boundingRect(outline)
+            _, _, w, h = cv2.boundingRect(outline)
             if NARROWEST < w <= WIDEST and h <= WIDEST:
-                shapes[Shape(x + w / 2, y + h / 2, w - 1, h - 1, outline)] = None
+                shapes[Shape.of(outline)] = None
             if w > 80 and 16 < h < w and len(outline) > 12:
                 shapes.update(dict.fromkeys(_beads(outline)))
-    return list(shapes)
+    return _join_strokes(list(shapes))
+
+
+def _join_strokes(shapes: list[Shape]) -> list[Shape]:
+    """Make one shape of two open strokes that meet, such as an arrow's head and its shaft."""
+    strokes = [
+        s
+        for s in shapes
+        if min(s.w, s.h) >= 10 and max(s.w, s.h) >= 18 and cv2.contourArea(s.outline) < 0.6 * s.w * s.h
+    ]
+    joined: dict[Shape, None] = {}
+    parts = set()
+    for a, b in combinations(strokes[:120], 2):
+        beside = abs(a.y - b.y) <= 1 and abs(abs(a.x - b.x) - (a.w + b.w) / 2) <= 2.5
+        stacked = abs(a.x - b.x) <= 1 and abs(abs(a.y - b.y) - (a.h + b.h) / 2) <= 2.5
+        if (beside or stacked) and a.size_gap(b) > 4:
+            whole = Shape.of(cv2.convexHull(np.concatenate((a.outline, b.outline))))
+            if 0.75 < whole.w / whole.h < 1.33:
+                joined[whole] = None
+                parts |= {a, b}
+    return [shape for shape in shapes if shape not in parts] + list(joined)
 
 
 def _beads(outline: Array) -> Iterator[Shape]:
@@ -79,9 +118,7 @@ def _beads(outline: Array) -> Iterator[Shape]:
             found, _ = cv2.findContours(
                 piece, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x + left, y)
             )
-            bead = max(found, key=cv2.contourArea)
-            bx, by, w, h = cv2.boundingRect(bead)
-            yield Shape(bx + w / 2, by + h / 2, w - 1, h - 1, bead)
+            yield Shape.of(max(found, key=cv2.contourArea))
 
 
 def _silhouette(outline: Array) -> Array:

@@ -13,10 +13,22 @@ from gbscript.vision.lanes.scene import USUAL_LANES, NotSure, Scene, distance
 from gbscript.vision.lanes.shapes import Shape
 
 
-def inner_strips(scene: Scene, columns: Columns) -> list[Strip]:
-    """The strips that are lanes if any are."""
+def inner_strips(columns: Columns) -> list[Strip]:
+    """The strips that are lanes if any are: the longest regular stretch, less any at the run's ends."""
     strips = columns.strips
-    return strips[1:-1] if len(strips) >= 4 else strips
+    width, gap = np.median([s.width for s in strips]), _gap(strips)
+    stretches: list[list[Strip]] = [[]]
+    for strip in strips:
+        regular = 0.7 < strip.width / width < 1.45
+        if not regular or (stretches[-1] and strip.left - stretches[-1][-1].right > gap + 0.2 * width):
+            stretches.append([])
+        if regular:
+            stretches[-1].append(strip)
+    longest = max(stretches, key=len)
+    if len(longest) < 2:
+        return strips
+    trim = min(2, max(0, (len(longest) - 2) // 2), 1 + len(longest) // 7)
+    return longest[trim : len(longest) - trim]
 
 
 def settle_sides(
@@ -29,20 +41,8 @@ def settle_sides(
         raise NotSure("the line does not cross the columns")
     if span.left <= 2 and span.right >= scene.width - 2:
         return _under_endless_line(scene, columns, lanes, shapes, count)
-    # A strip that the line enters but does not cross is an outer lane without a border, plus its margin.
     pitch = float(np.median([s.width for s in lanes]))
-    if (
-        len(lanes) > 1
-        and span.left - lanes[0].left > 4
-        and _is_open(scene, lanes[0].left, lanes[0], lanes[1:-1])
-    ):
-        lanes = lanes[1:]
-    if (
-        len(lanes) > 1
-        and lanes[-1].right - span.right > 4
-        and _is_open(scene, lanes[-1].right, lanes[-1], lanes[:-1])
-    ):
-        lanes = lanes[:-1]
+    lanes = _without_open_ends(scene, lanes, span, shapes)
     gap = _gap(lanes)
     left, right = Strip(span.left, lanes[0].left - gap), Strip(lanes[-1].right + gap, span.right)
     mirrored = abs(left.width - right.width) <= 3
@@ -50,7 +50,11 @@ def settle_sides(
         [_borderless(room, side, lanes, shapes, columns, mirrored)] if room.width > 0.55 * pitch else []
         for room, side in ((left, -1), (right, 1))
     )
-    return before + lanes + after
+    lanes = before + lanes + after
+    for beside in _neighbours(scene, lanes):
+        if any(_is_twin(mark, beside, lanes, shapes) for mark in marks(beside, shapes)):
+            raise NotSure(f"something like a note lies at x={beside.centre:.0f}, past the end of the line")
+    return lanes
 
 
 def marks(strip: Strip, shapes: list[Shape]) -> list[Shape]:
@@ -58,8 +62,21 @@ def marks(strip: Strip, shapes: list[Shape]) -> list[Shape]:
     return [s for s in shapes if abs(s.x - strip.centre) <= 2.5 and s.w <= strip.width + 4]
 
 
-def _is_open(scene: Scene, edge: float, strip: Strip, others: list[Strip]) -> bool:
-    return edge in (0, scene.width) and not (others and _are_even([strip, *others]))
+def _without_open_ends(scene: Scene, lanes: list[Strip], span: Strip, shapes: list[Shape]) -> list[Strip]:
+    """Drop an outer strip in which the line stops: it is a lane without a border, plus a margin."""
+    if len(lanes) < 3:
+        return lanes
+    first, *middle, last = lanes
+    short = (span.left - first.left, last.right - span.right)
+    cut = (Strip(span.left, first.right), Strip(last.left, span.right))
+    framed = first.left > 0 and last.right < scene.width
+    inset = framed and abs(short[0] - short[1]) <= 2 and short[0] < 12 and not _are_even([*middle, *cut])
+
+    def is_open(strip: Strip, shortfall: float) -> bool:
+        vouched = any(abs(m.x - strip.centre) <= 1 and m.w > 0.3 * strip.width and m.h > 4 for m in shapes)
+        return shortfall > 1 and not (inset or vouched or _are_even([strip, *middle]))
+
+    return lanes[is_open(first, short[0]) : len(lanes) - is_open(last, short[1])]
 
 
 def _gap(lanes: list[Strip]) -> float:
@@ -88,7 +105,7 @@ def _borderless(
         s.x
         for s in shapes
         if s.w > 0.4 * pitch
-        and 3 < s.h
+        and s.h > 3
         and room.left - 2 <= s.x - s.w / 2
         and s.x + s.w / 2 <= room.right + 2
         and abs(s.x - room.centre) < 0.25 * pitch
@@ -113,7 +130,15 @@ def _under_endless_line(
     if at_left or at_right:
         core = lanes[at_left : len(lanes) - at_right]
         outer = [s for s in lanes if s not in core]
-        if len(core) < 3 or all(_holds_notes(s, core, shapes) for s in outer):
+        fills = [fill(scene, s, columns.top, columns.bottom) for s in outer]
+        # Two margins would show the same background.
+        tinted = (
+            len(outer) == 2
+            and _are_even(lanes)
+            and distance(*fills) >= FAINTEST_EDGE
+            and _each_tinted(scene, columns, lanes)
+        )
+        if len(core) < 3 or tinted or all(_holds_notes(s, core, shapes) for s in outer):
             return _extended(scene, columns, lanes, shapes, count)
         kept = [s for s in lanes if s in core or not _is_margin(scene, columns, s, core, shapes, count)]
         if len(outer) == 2 and len(kept) == len(core) + 1 and abs(outer[0].width - outer[1].width) <= 3:
@@ -122,17 +147,40 @@ def _under_endless_line(
     return _extended(scene, columns, lanes, shapes, count)
 
 
-def _holds_notes(strip: Strip, core: list[Strip], shapes: list[Shape]) -> bool:
+def _each_tinted(scene: Scene, columns: Columns, lanes: list[Strip]) -> bool:
+    fills = np.array([fill(scene, s, columns.top, columns.bottom) for s in lanes])
+    return bool((distance(fills[1:], fills[:-1]) >= FAINTEST_EDGE).all())
+
+
+def _holds_notes(strip: Strip, lanes: list[Strip], shapes: list[Shape]) -> bool:
     """Whether the strip holds something that the lanes hold too: a label in their row, or a note."""
-    theirs = [[m for m in marks(lane, shapes) if m.h > 4] for lane in core]
     for mark in marks(strip, shapes):
-        level = sum(any(abs(m.y - mark.y) <= 3 and abs(m.h - mark.h) <= 5 for m in own) for own in theirs)
-        twin = mark.w > 0.4 * strip.width and any(
-            abs(m.h - mark.h) <= 1 and m.w > 0.3 * strip.width for own in theirs for m in own
+        level = sum(
+            any(abs(m.y - mark.y) <= 3 and abs(m.h - mark.h) <= 5 and m.h > 4 for m in marks(lane, shapes))
+            for lane in lanes
         )
-        if twin or level > len(core) / 2:
+        if level > len(lanes) / 2 or _is_twin(mark, strip, lanes, shapes):
             return True
     return False
+
+
+def _is_twin(mark: Shape, strip: Strip, lanes: list[Strip], shapes: list[Shape]) -> bool:
+    return (
+        mark.w > 0.4 * strip.width
+        and mark.h > 4
+        and any(
+            abs(m.h - mark.h) <= 1 and m.w > 0.3 * strip.width for lane in lanes for m in marks(lane, shapes)
+        )
+        and mark.is_symmetric
+    )
+
+
+def _neighbours(scene: Scene, lanes: list[Strip]) -> list[Strip]:
+    """Where one more lane would be at each side, if the picture has room for it."""
+    pitch, gap = float(np.median([s.width for s in lanes])), _gap(lanes)
+    left = Strip(lanes[0].left - gap - pitch, lanes[0].left - gap)
+    right = Strip(lanes[-1].right + gap, lanes[-1].right + gap + pitch)
+    return [s for s in (left, right) if s.left >= -3 and s.right <= scene.width + 3]
 
 
 def _is_margin(
@@ -161,10 +209,7 @@ def _extended(
     scene: Scene, columns: Columns, lanes: list[Strip], shapes: list[Shape], count: int | None
 ) -> list[Strip]:
     """Add outer lanes that have no border, where notes or labels show them."""
-    pitch, gap = float(np.median([s.width for s in lanes])), _gap(lanes)
-    left = Strip(lanes[0].left - gap - pitch, lanes[0].left - gap)
-    right = Strip(lanes[-1].right + gap, lanes[-1].right + gap + pitch)
-    room = [s for s in (left, right) if s.left >= -3 and s.right <= scene.width + 3]
+    room = _neighbours(scene, lanes)
     used = [s for s in room if _holds_notes(s, lanes, shapes)]
     if not room:
         return lanes
