@@ -1,0 +1,60 @@
+"""Players that need no model."""
+
+from __future__ import annotations
+
+import random
+import runpy
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from gbscript.episode.turns import Player, Reply
+from gbscript.errors import GbscriptError, InvalidInput, StepFailure
+from gbscript.geometry import Image
+
+
+def random_player(actions: Sequence[str], seed: object) -> Player:
+    """The floor that any agent should beat."""
+    # The game may be drawing from the bare seed, and the two must not move in step.
+    chooser = random.Random(f"player {seed}")
+    return lambda _frame: Reply.choosing(chooser.choice(actions))
+
+
+def replay_player(moves: Sequence[str], actions: Sequence[str]) -> Player:
+    """Plays a list of actions, and says nothing once it runs out."""
+    for move in moves:
+        if move not in actions:
+            raise InvalidInput(f"{move!r} is not an action", f"the actions are {', '.join(actions)}")
+    replies = map(Reply.choosing, moves)
+    return lambda _frame: next(replies, Reply(""))
+
+
+def file_player(path: Path) -> Player:
+    """The `reply(frame) -> str` of a Python file, loaded afresh so that no episode remembers another."""
+    if not path.is_file():
+        raise InvalidInput(
+            f"there is no player {path}", "a player is `random`, a list of actions or a .py file"
+        )
+    try:
+        reply = runpy.run_path(str(path)).get("reply")
+    except Exception as error:
+        raise InvalidInput(f"the player cannot be loaded: {_fault(error, path)}") from error
+    if not callable(reply):
+        raise InvalidInput(f"{path} is not a player", "define `reply(frame) -> str` in it")
+
+    def player(frame: Image) -> Reply:
+        try:
+            return Reply(str(reply(frame)))
+        except GbscriptError:
+            raise
+        except Exception as error:
+            raise StepFailure(f"the player failed: {_fault(error, path)}") from error
+
+    return player
+
+
+def _fault(error: Exception, path: Path) -> str:
+    lines = [
+        f":{call.lineno}" for call in traceback.extract_tb(error.__traceback__) if call.filename == str(path)
+    ]
+    return f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}"

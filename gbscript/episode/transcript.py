@@ -1,0 +1,83 @@
+"""What an episode leaves: a PNG for each frame, a JSONL line for each turn, and an animated replay."""
+
+from __future__ import annotations
+
+import json
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import PIL.Image
+
+from gbscript.episode.turns import Standing
+from gbscript.geometry import Image
+
+TRANSCRIPT, REPLAY = "transcript.jsonl", "replay.gif"
+_BACKLOG = 32
+"""Frames that may wait to be written, so that a fast agent cannot fill the memory."""
+_REPLAY_SIZE = 640, 640
+_FRAME_MS, _LAST_FRAME_MS = 140, 1500
+
+
+def encode_png(frame: Image) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def new_folder(parent: Path, name: str) -> Path:
+    """Makes a folder that no other rollout has, even one of the same seed that starts at the same moment."""
+    parent.mkdir(parents=True, exist_ok=True)
+    folder, copy = parent / name, 1
+    while True:
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            copy += 1
+            folder = parent / f"{name}.{copy}"
+        else:
+            return folder
+
+
+class Transcript:
+    """Writes in the background. A line follows its frame to the disk, so a killed run's is usable."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._frames: list[Path] = []
+        self._writer = ThreadPoolExecutor(1, "transcript")
+        self._pending: deque[Future[None]] = deque()
+
+    def add(self, standing: Standing, **said: object) -> None:
+        """`said` is what led to this frame: the prompt, or a reply and its action."""
+        while self._pending and (self._pending[0].done() or len(self._pending) >= _BACKLOG):
+            self._pending.popleft().result()
+        self._pending.append(self._writer.submit(self._write, standing, said))
+
+    def _write(self, standing: Standing, said: dict[str, object]) -> None:
+        path = self.folder / f"{standing.turns:04}.png"
+        path.write_bytes(encode_png(standing.frame))
+        self._frames.append(path)
+        line = {"turn": standing.turns, **said, "frame": path.name, "reward": standing.reward}
+        line |= {"metrics": standing.metrics, "done": standing.done}
+        with (self.folder / TRANSCRIPT).open("a", encoding="utf-8") as file:
+            file.write(json.dumps(line) + "\n")
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        for write in self._pending:
+            write.result()
+        if self._frames:
+            write_replay(self._frames, self.folder / REPLAY)
+
+
+def write_replay(frames: list[Path], path: Path) -> None:
+    def pictures() -> Iterator[PIL.Image.Image]:
+        for frame in frames:
+            with PIL.Image.open(frame) as picture:
+                picture.thumbnail(_REPLAY_SIZE)
+                yield picture.quantize(method=PIL.Image.Quantize.FASTOCTREE)
+
+    rest = pictures()
+    durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
+    next(rest).save(path, save_all=True, append_images=rest, duration=durations, loop=0, optimize=False)

@@ -1,0 +1,30 @@
+import pytest
+
+from gbscript.episode.turns import Reply
+
+ACTIONS = "up", "left", "a", "A"
+
+
+@pytest.mark.parametrize(
+    ("text", "action"),
+    [
+        ("<action>left</action>", "left"),
+        ("The ghost is close.\n<ACTION>\n Left </ACTION> there", "left"),
+        ("not <action>up</action> but <action>left</action>", "left"),
+        ("I answer in an <action> tag: <action>up</action>", "up"),
+        ("<action>A</action>", "A"),
+        ("", None),
+        ("left", None),
+        ("<action>left", None),
+        ("<action>jump</action>", None),
+        ("<action>up, left</action>", None),
+        ("<action>" * 50_000, None),
+    ],
+    ids=range(11),
+)
+def test_the_action_of_a_reply(text, action):
+    assert Reply(text).action(ACTIONS) == action
+
+
+def test_a_reply_that_was_cut_off_has_no_action():
+    assert Reply("perhaps <action>up</action>, or", cut_off=True).action(ACTIONS) is None
