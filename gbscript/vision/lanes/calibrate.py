@@ -56,7 +56,7 @@ def _contradicts(row: Row, columns: Columns) -> bool:
     among = [s for s in row.shapes if columns.strips[0].left < s.x < columns.strips[-1].right]
     centred = sum(len(marks(strip, among)) for strip in columns.strips)
     uniform = max(row.shapes[0].size_gap(shape) for shape in row.shapes) <= 6
-    if len(columns.strips) >= USUAL_LANES and not (uniform and row.height >= 16):
+    if len(among) < 2 or (len(columns.strips) >= USUAL_LANES and not (uniform and row.height >= 16)):
         return False
     return centred <= len(among) / 2 and (row.hollow or len(row.shapes) >= USUAL_LANES)
 

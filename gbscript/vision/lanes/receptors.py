@@ -32,6 +32,10 @@ class Row:
         return float(np.median([shape.h for shape in self.shapes]))
 
     @property
+    def area(self) -> int:
+        return sum(shape.w * shape.h for shape in self.shapes)
+
+    @property
     def pitch(self) -> float:
         return float(np.median(np.diff([shape.x for shape in self.shapes])))
 
@@ -66,7 +70,9 @@ def receptors_alone(scene: Scene, shapes: list[Shape], fewest: int) -> Row | Non
         run
         for level in _levels(_candidates(scene, shapes))
         for run in _evenly_spaced(_without_misfits(scene, level))
-        if fewest <= len(run) <= MOST_LANES and run[-1].x - run[0].x + run[0].w >= 0.17 * scene.height
+        if fewest <= len(run) <= MOST_LANES
+        and run[-1].x - run[0].x + run[0].w >= 0.17 * scene.height
+        and not _is_number(run)
     ]
     return _choose(scene, shapes, rows)
 
@@ -112,6 +118,13 @@ def _candidates(scene: Scene, shapes: list[Shape]) -> list[Shape]:
         and shape.h / 2 + 2 < min(shape.y, scene.height - shape.y) < OUTER_PART * scene.height
         and not _is_word(scene, shape)
     ]
+
+
+def _is_number(level: list[Shape]) -> bool:
+    """Whether the shapes are set like digits, as in a score of all zeros: close together, and tall or small."""
+    w, h = np.median([(shape.w, shape.h) for shape in level], axis=0)
+    pitch = (level[-1].x - level[0].x) / (len(level) - 1)
+    return bool(pitch < 32 or (h > 1.15 * w and pitch < h * 1.05 and all(s.h > 1.1 * s.w for s in level)))
 
 
 def _is_word(scene: Scene, shape: Shape) -> bool:
@@ -196,7 +209,8 @@ def _choose(scene: Scene, shapes: list[Shape], levels: list[list[Shape]]) -> Row
     rows = [row for row in rows if not (_moves(scene, row) if scene.alive else _is_chord(scene, shapes, row))]
     rows = [row for row in rows if len(row.shapes) >= len(rows[0].shapes) - 1 or row.hollow]
     rows = [row for row in rows if row.hollow] or rows
-    return rows[0] if len(rows) == 1 else None
+    rows.sort(key=lambda row: -row.area)
+    return rows[0] if rows and all(rows[0].area > 3 * other.area for other in rows[1:]) else None
 
 
 def _moves(scene: Scene, row: Row) -> bool:
