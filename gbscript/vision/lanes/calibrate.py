@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from gbscript.geometry import Image
 from gbscript.vision.lanes.columns import Columns, Strip, find_columns
 from gbscript.vision.lanes.judgment import judgment, line_ahead
 from gbscript.vision.lanes.line import Line, reach
 from gbscript.vision.lanes.motion import lanes_of_tracks, note_tracks
-from gbscript.vision.lanes.receptors import Row, check_complete, is_busy, receptors_alone, receptors_in
+from gbscript.vision.lanes.receptors import Row, completed, is_busy, receptors_alone, receptors_in
 from gbscript.vision.lanes.scene import FEWEST_LANES, MOST_LANES, USUAL_LANES, NotSure, Scene
 from gbscript.vision.lanes.shapes import Shape, find_shapes
 from gbscript.vision.lanes.sides import inner_strips, marks, settle_sides
@@ -37,21 +38,20 @@ def _read(scene: Scene, count: int | None) -> Playfield:
     columns = find_columns(scene)
     shapes = find_shapes(scene.still, columns.edges if columns else ())
     row = receptors_alone(scene, shapes, fewest=2 if count == 2 else 3)
-    if columns is None or len(columns.strips) < 2 or (row and _contradicts(row, columns)):
+    if columns is None or len(columns.strips) < 2 or (row and _overrules(row, columns)):
         return _by_receptors(scene, shapes, row, count) if row else _by_motion(scene, count)
     try:
         return _by_columns(scene, columns, shapes, row, count)
     except NotSure:
         if row and (row.hollow or scene.alive) and len(row.shapes) >= len(columns.strips) - 2:
             return _by_receptors(scene, shapes, row, count)
-        if len(columns.strips) > 3:
-            raise
-        with suppress(NotSure):  # So few columns may be only panels.
-            return _by_motion(scene, count)
+        if len(columns.strips) < USUAL_LANES:  # So few columns may be only panels.
+            with suppress(NotSure):
+                return _by_receptors(scene, shapes, row, count) if row else _by_motion(scene, count)
         raise
 
 
-def _contradicts(row: Row, columns: Columns) -> bool:
+def _overrules(row: Row, columns: Columns) -> bool:
     """Whether the receptors sit elsewhere than between the edges, which are then strings or scenery."""
     among = [s for s in row.shapes if columns.strips[0].left < s.x < columns.strips[-1].right]
     centred = sum(len(marks(strip, among)) for strip in columns.strips)
@@ -65,35 +65,34 @@ def _by_columns(
     scene: Scene, columns: Columns, shapes: list[Shape], row: Row | None, count: int | None
 ) -> Playfield:
     inner = inner_strips(columns)
-    whole_row = row is not None and all(marks(strip, row.shapes) for strip in inner)
-    if not whole_row:
+    if row is None or not all(marks(strip, row.shapes) for strip in inner):
         row = receptors_in(scene, shapes, inner if len(inner) > 3 else columns.strips)
     target = judgment(scene, inner, columns, row)
-    if isinstance(target, Line):
-        lanes = settle_sides(scene, columns, reach(scene, target, inner), shapes, count)
-        # A chord may cross the inner lanes, but only the line crosses them all.
-        across = judgment(scene, lanes, columns, row)
-        if abs(across.y - target.y) > 2:
-            raise NotSure(f"the line at y={target.y:.0f} does not cross all {len(lanes)} columns")
-        return _playfield(scene, lanes, across.y, columns)
-    lanes = [
-        next((s for s in columns.strips if marks(s, [shape])), own)
-        for shape, own in zip(target.shapes, target.strips, strict=True)
-    ]
-    if whole_row:
-        with suppress(NotSure):
-            check_complete(scene, shapes, target)
-            if not any(
-                s.left > lanes[0].left
-                and s.right < lanes[-1].right
-                and s not in lanes
-                and not any(s.left < o.centre < s.right for o in lanes)
-                for s in columns.strips
-            ):
-                return _playfield(scene, lanes, target.y, columns)
+    if isinstance(target, Row):
+        return _playfield(scene, _lanes_of_row(scene, columns, shapes, target, count), target.y, columns)
+    on_line = [m for s in columns.strips for m in marks(s, shapes) if abs(m.y - target.y) < 3 and m.h > 12]
+    covers = [Strip.around(m.x, m.w + 6) for m in on_line if m.w < 1.2 * inner[0].width]
+    lanes = settle_sides(scene, columns, reach(scene, target, inner, covers), shapes, count)
+    # A chord may cross the inner lanes, but only the line crosses them all.
+    across = judgment(scene, lanes, columns, row)
+    if abs(across.y - target.y) > 2:
+        raise NotSure(f"the line at y={target.y:.0f} does not cross all {len(lanes)} columns")
+    return _playfield(scene, lanes, across.y, columns)
+
+
+def _lanes_of_row(
+    scene: Scene, columns: Columns, shapes: list[Shape], row: Row, count: int | None
+) -> list[Strip]:
+    """A lane for each receptor: its column if it has one, which the outer ones may not."""
+    with suppress(NotSure):
+        whole = completed(scene, shapes, row)
+        own = zip(whole.shapes, whole.strips, strict=True)
+        lanes = [next((s for s in columns.strips if marks(s, [shape])), strip) for shape, strip in own]
+        if all(b.left - a.right < 0.6 * min(a.width, b.width) for a, b in pairwise(lanes)):
+            return lanes
     lanes = settle_sides(scene, columns, Strip(0, scene.width), shapes, count)
-    _check_covered(scene, lanes, target, shapes)
-    return _playfield(scene, lanes, target.y, columns)
+    _check_covered(scene, lanes, row, shapes)
+    return lanes
 
 
 def _check_covered(scene: Scene, lanes: list[Strip], row: Row, shapes: list[Shape]) -> None:
@@ -110,7 +109,7 @@ def _check_covered(scene: Scene, lanes: list[Strip], row: Row, shapes: list[Shap
 
 def _by_receptors(scene: Scene, shapes: list[Shape], row: Row, count: int | None) -> Playfield:
     if not (scene.alive and count == len(row.shapes)):
-        check_complete(scene, shapes, row)
+        row = completed(scene, shapes, row)
     if len(row.shapes) < USUAL_LANES and not row.hollow and count is None:
         raise NotSure(f"the {len(row.shapes)} shapes at y={row.y:.0f} could be receptors or a chord")
     return _playfield(scene, row.strips, judgment(scene, row.strips, None, row).y, None)

@@ -109,7 +109,7 @@ def _line_or_receptors(
             abs(ahead(line)) <= half + 2 and (not line.whole or line.outlined) and not _is_bar(line, row)
         )
     ]
-    through = [pair for pair in ranked if abs(ahead(pair[1])) < half - 2]
+    through = [(w, line) for w, line in ranked if abs(ahead(line)) < (half - 2 if line.seen > 0.75 else 3)]
     if through:
         return _clear_winner(through)
     before = [pair for pair in ranked if 0 < ahead(pair[1]) < half + 0.15 * scene.height]
@@ -119,7 +119,7 @@ def _line_or_receptors(
         (weight, line)
         for weight, line in ranked
         if (weight >= STRONG_WEIGHT and _crosses(line, columns))
-        or (not row.hollow and not scene.alive and weight >= 2.5 * LEAST_WEIGHT and line.whole)
+        or (not row.hollow and not scene.alive and weight >= 2.5 * LEAST_WEIGHT and _is_ruled(line))
     ]
     if not rivals:
         return row
@@ -127,6 +127,11 @@ def _line_or_receptors(
     if not row.hollow and _crosses(line, columns) and rivals[0][0] >= STRONG_WEIGHT:
         return line  # The shapes are a chord on its way.
     raise NotSure(f"notes could be judged at the line at y={line.y:.0f} or at the shapes at y={row.y:.0f}")
+
+
+def _is_ruled(line: Line) -> bool:
+    """Whether it is a true line, and not a life bar."""
+    return line.whole and line.thickness <= THINNEST_NOTE
 
 
 def _is_bar(line: Line, row: Row) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -65,8 +65,8 @@ def find_lines(scene: Scene, lanes: list[Strip], thickest: int = THICKEST_LINE) 
     return _join_outlines(sorted(distinct, key=lambda line: line.top), max(s.width for s in lanes))
 
 
-def reach(scene: Scene, line: Line, lanes: list[Strip]) -> Strip:
-    """From where to where the line runs, followed outward from these lanes."""
+def reach(scene: Scene, line: Line, lanes: list[Strip], covers: Sequence[Strip] = ()) -> Strip:
+    """From where to where the line runs, followed outward from these lanes and under the `covers`."""
     row = scene.still[line.top if line.outlined else int(line.y)]
     above, below = (scene.still[np.clip(y, 0, scene.height - 1)] for y in (line.top - 5, line.bottom + 4))
     faint = 0.35 * min(line.contrast, 150)
@@ -77,19 +77,20 @@ def reach(scene: Scene, line: Line, lanes: list[Strip]) -> Strip:
     gap = max((b.left - a.right for a, b in pairwise(lanes)), default=0) + (6 if line.whole else 0.3 * pitch)
     pieces = [(a, b) for a, b in runs(ridge | (own_colour & unlike_lane)) if b - a >= 3]
     # A note that lies on the line does not end it, nor does a hold with more of the line behind it.
-    pieces += _notes_on(scene, line, pitch)
+    pieces += [*_notes_on(scene, line, pitch), *((int(a), int(b)) for a, b in covers)]
     bold = distance(row, np.median(above[int(lanes[0].left) : int(lanes[-1].right)], axis=0)) > 50
     for (_, start), (stop, _) in pairwise(runs(own_colour & ridge)):
         if stop - start < 1.1 * pitch and bold[start:stop].mean() > 0.8:
             pieces.append((start, stop))
-    left = -_follow(-lanes[0].left - 0.15 * pitch, [(-b, -a) for a, b in pieces], gap)
-    return Strip(left, _follow(lanes[-1].right - 0.15 * pitch, pieces, gap))
+    left = -_follow(-lanes[0].centre, [(-b, -a) for a, b in pieces], gap, 0.35 * pitch)
+    return Strip(left, _follow(lanes[-1].centre, pieces, gap, 0.35 * pitch))
 
 
-def _follow(end: float, pieces: list[tuple[int, int]], gap: float) -> float:
-    """How far right one gets from `end` along the pieces, stepping over gaps no wider than `gap`."""
+def _follow(origin: float, pieces: list[tuple[int, int]], gap: float, first_gap: float) -> float:
+    """How far right one gets along the pieces, stepping over gaps. A receptor may make the first one wider."""
+    end = origin
     for start, stop in sorted(pieces):
-        if start - end <= gap:
+        if start <= max(end + gap, origin + first_gap):
             end = max(end, stop)
     return end
 
@@ -130,13 +131,17 @@ def _measure(scene: Scene, xs: Array, ridges: Array, top: int, bottom: int) -> L
         return None
     row = scene.still[y, xs]
     # The gap between two bright things is a ridge too, but it has the colour of the lane.
-    apart = distance(row, scene.runway(y, xs))
+    runway = scene.runway(y, xs)
+    apart = distance(row, runway)
     standing = np.minimum(ridges[top:bottom].max(axis=0), apart)
     contrast = float(np.percentile(standing, 70))
     if contrast < FAINTEST:
         return None
     seen = ridges[top:bottom].max(axis=0) >= 0.4 * contrast
-    drawn = (seen | (apart >= max(20, 0.3 * contrast))).reshape(-1, 20)
+    # Where a hold fills the lane, the runway is not the lane's own colour.
+    beyond = scene.still[np.clip(y + (-24 if y < scene.height / 2 else 24), 0, scene.height - 1), xs]
+    held = (distance(runway, np.median(runway, axis=0)) > 50) & (distance(row, beyond) > 50)
+    drawn = (seen | held | (apart >= max(20, 0.3 * contrast))).reshape(-1, 20)
     lettering = (distance(row, scene.still[y, xs + 1]) > 0.3 * contrast + 8).mean() > 0.15
     if lettering or drawn[:, 3:-3].mean(axis=1).min() < 0.5 or drawn.mean() < 0.62:
         return None
@@ -149,7 +154,7 @@ def _measure(scene: Scene, xs: Array, ridges: Array, top: int, bottom: int) -> L
 
 def _is_chord(scene: Scene, lanes: list[Strip], line: Line) -> bool:
     """Whether a piece of the stripe is seen again, alone in its lane, as a note would be."""
-    if line.whole and line.thickness < THINNEST_NOTE:
+    if line.whole and line.thickness <= 4:
         return False
     y = int(line.y)
     xs = np.array([[s.centre - s.width / 5, s.centre + s.width / 5] for s in lanes]).astype(int)

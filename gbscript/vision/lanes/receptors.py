@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -37,7 +37,8 @@ class Row:
 
     @property
     def pitch(self) -> float:
-        return float(np.median(np.diff([shape.x for shape in self.shapes])))
+        steps = np.sort(np.diff([shape.x for shape in self.shapes]))
+        return float(steps[(len(steps) - 1) // 2])
 
     @property
     def strips(self) -> list[Strip]:
@@ -67,7 +68,7 @@ def receptors_in(scene: Scene, shapes: list[Shape], lanes: list[Strip]) -> Row |
 def receptors_alone(scene: Scene, shapes: list[Shape], fewest: int) -> Row | None:
     """Receptors where nothing else shows the lanes, so that every one of them must be seen."""
     rows = [
-        run
+        _with_tips(run)
         for level in _levels(_candidates(scene, shapes))
         for run in _evenly_spaced(_without_misfits(scene, level))
         if fewest <= len(run) <= MOST_LANES
@@ -77,17 +78,40 @@ def receptors_alone(scene: Scene, shapes: list[Shape], fewest: int) -> Row | Non
     return _choose(scene, shapes, rows)
 
 
-def check_complete(scene: Scene, shapes: list[Shape], row: Row) -> None:
-    """Refuse a row that may go on under a note, at either end or between two of its receptors."""
+def completed(scene: Scene, shapes: list[Shape], row: Row) -> Row:
+    """The row with the receptors that notes lie on. Refuses if there may be more that cannot be placed."""
     first, last = row.shapes[0], row.shapes[-1]
-    gaps = np.diff([shape.x for shape in row.shapes])
-    places = [first.x - gaps[0], last.x + gaps[-1]]
-    places += [(a.x + b.x) / 2 for a, b in pairwise(row.shapes) if b.x - a.x > 0.9 * (a.w + b.w)]
+    steps = np.diff([shape.x for shape in row.shapes])
+    wide = [(a, b) for a, b in pairwise(row.shapes) if b.x - a.x > max(0.9 * (a.w + b.w), 1.4 * steps.min())]
+    places = [a.x + (b.x - a.x) / max(2, round((b.x - a.x) / row.pitch)) for a, b in wide]
+    places += [first.x - min(steps[0], row.pitch), last.x + min(steps[-1], row.pitch)]
     for x in places:
         if 0 < x < scene.width and _may_hide_one(scene, shapes, row, x):
-            raise NotSure(
-                f"{len(row.shapes)} receptors lie at y={row.y:.0f}, but something at x={x:.0f} may hide another"
-            )
+            hidden = _hidden_at(shapes, row, x)
+            if hidden is None or len(row.shapes) == MOST_LANES:
+                raise NotSure(
+                    f"{len(row.shapes)} receptors lie at y={row.y:.0f}, but something at x={x:.0f} may hide another"
+                )
+            return completed(scene, shapes, Row(sorted([*row.shapes, hidden], key=lambda s: s.x), row.hollow))
+    if steps.max() > 1.75 * steps.min():
+        raise NotSure(f"the shapes at y={row.y:.0f} are too unevenly spaced to be all the receptors")
+    return row
+
+
+def _hidden_at(shapes: list[Shape], row: Row, x: float) -> Shape | None:
+    """A note is centred in its lane, so one that lies on the row near `x` shows where the receptor is."""
+    model = row.shapes[0]
+    notes = [s for s in shapes if abs(s.x - x) < 0.25 * row.pitch and 0.7 * model.w <= s.w <= 1.3 * row.pitch]
+    for cover in (s for s in notes if s.touches(x, row.y, model.w, row.height) and s.h > 0.5 * row.height):
+        # Between two receptors there must be another. Beyond them it could be scenery.
+        in_step = abs(cover.x - x) <= 1 and row.shapes[0].x < x < row.shapes[-1].x
+        alike = abs(cover.x - x) <= 1 and abs(cover.w - model.w) <= 4
+        followed = any(
+            abs(s.x - cover.x) <= 1 and abs(s.y - cover.y) > cover.h / 2 and s.is_symmetric for s in notes
+        )
+        if in_step or alike or followed:
+            return replace(model, x=cover.x, y=row.y)
+    return None
 
 
 def _may_hide_one(scene: Scene, shapes: list[Shape], row: Row, x: float) -> bool:
@@ -114,7 +138,7 @@ def _candidates(scene: Scene, shapes: list[Shape]) -> list[Shape]:
         shape
         for shape in shapes
         if shape.w >= SMALLEST
-        and 8 <= shape.h <= 2 * shape.w
+        and max(8, shape.w / 7) <= shape.h <= 2 * shape.w
         and shape.h / 2 + 2 < min(shape.y, scene.height - shape.y) < OUTER_PART * scene.height
         and not _is_word(scene, shape)
     ]
@@ -153,7 +177,7 @@ def _levels(shapes: list[Shape]) -> list[list[Shape]]:
         if len(alike) < 2:
             continue
         level: list[Shape] = []
-        for shape in sorted(alike, key=seed.size_gap):
+        for shape in sorted(alike, key=lambda shape: (seed.size_gap(shape) // 3, -shape.symmetry)):
             if (
                 all(abs(shape.x - other.x) > 0.4 * (shape.w + other.w) for other in level)
                 and shape.is_symmetric
@@ -166,6 +190,8 @@ def _levels(shapes: list[Shape]) -> list[list[Shape]]:
 
 def _without_misfits(scene: Scene, level: list[Shape]) -> list[Shape]:
     """Where most are of one size, drop any that has merged with a note or scenery: its middle is off."""
+    if np.median([shape.symmetry for shape in level]) > 0.97:
+        level = [shape for shape in level if shape.symmetry > 0.93]
     usual = max(level, key=lambda shape: sum(shape.size_gap(other) <= 1 for other in level))
     if sum(usual.size_gap(shape) <= 2 for shape in level) <= len(level) / 2:
         return level
@@ -180,6 +206,20 @@ def _without_misfits(scene: Scene, level: list[Shape]) -> list[Shape]:
     ]
 
 
+def _with_tips(level: list[Shape]) -> list[Shape]:
+    """Give sideways arrows back the tips that a line through them hides. Upright ones show their length."""
+    upright = [shape for shape in level if not shape.points]
+    if not upright:
+        return level
+    length, breadth = np.median([(shape.h, shape.w) for shape in upright], axis=0)
+    return [
+        replace(shape, x=shape.x + shape.points * (length - shape.w) / 2)
+        if 2 <= length - shape.w <= 12 and abs(shape.h - breadth) <= 8
+        else shape
+        for shape in level
+    ]
+
+
 def _unevenness(level: list[Shape]) -> int:
     return max(level[0].size_gap(shape) for shape in level) // 3
 
@@ -187,13 +227,15 @@ def _unevenness(level: list[Shape]) -> int:
 def _evenly_spaced(level: list[Shape]) -> list[list[Shape]]:
     """Split a level where shapes stand too far apart to belong to one playfield."""
     found = [[level[0]]]
+    least = min([b.x - a.x for a, b in pairwise(level) if b.x - a.x < a.w / LEAST_FILL], default=0)
     for before, shape in pairwise(level):
-        if shape.x - before.x > (shape.w + before.w) / 2 / LEAST_FILL:
+        # A note may hide one receptor, which doubles the step.
+        if shape.x - before.x > max((shape.w + before.w) / 2 / LEAST_FILL, 2.3 * least):
             found.append([])
         found[-1].append(shape)
     steps = [np.diff([shape.x for shape in run]) for run in found]
     return [
-        run for run, step in zip(found, steps, strict=True) if len(run) > 1 and step.max() < 2.4 * step.min()
+        run for run, step in zip(found, steps, strict=True) if len(run) > 1 and step.max() < 3.1 * step.min()
     ]
 
 
@@ -205,7 +247,7 @@ def _choose(scene: Scene, shapes: list[Shape], levels: list[list[Shape]]) -> Row
         if any(level[0].touches(s.x, s.y, s.w, s.h) for row in rows for s in row.shapes):
             continue  # The inner outline of a row already seen.
         rows.append(Row(level, np.mean([_is_hollow(scene, shape) for shape in level]).item() >= 0.5))
-    rows = [row for row in rows if not _is_held(scene, row)]
+    rows = [row for row in rows if not _is_covered(scene, row)]
     rows = [row for row in rows if not (_moves(scene, row) if scene.alive else _is_chord(scene, shapes, row))]
     rows = [row for row in rows if len(row.shapes) >= len(rows[0].shapes) - 1 or row.hollow]
     rows = [row for row in rows if row.hollow] or rows
@@ -233,12 +275,18 @@ def _is_chord(scene: Scene, shapes: list[Shape], row: Row) -> bool:
     return twins >= (len(row.shapes) / 2 if row.hollow else 1)
 
 
-def _is_held(scene: Scene, row: Row) -> bool:
-    """Whether every shape trails a tail, as the heads of hold notes do while they rest on the line."""
-    behind = row.y + np.sign(scene.height / 2 - row.y) * (row.height / 2 + 8)
-    beside = [scene.still[int(behind), int(min(s.x + row.pitch * 0.45, scene.width - 1))] for s in row.shapes]
-    tails = scene.still[int(behind), [int(s.x) for s in row.shapes]]
-    return not row.hollow and bool((distance(tails, np.array(beside)) > 50).all())
+def _is_covered(scene: Scene, row: Row) -> bool:
+    """Whether something sits against every shape, as when a chord half hides them, or holds rest there."""
+    offset = np.sign(scene.height / 2 - row.y) * (row.height / 2 + 9)
+    ahead, behind = (int(np.clip(row.y + d, 0, scene.height - 1)) for d in (offset, -offset))
+    xs = np.array([shape.x for shape in row.shapes]).astype(int)
+    against = scene.still[ahead, xs]
+    beside = scene.still[ahead, (xs + int(row.pitch * 0.45)).clip(0, scene.width - 1)]
+    elsewhere = np.minimum(
+        distance(against, scene.runway(ahead, xs)),
+        distance(against, scene.still[behind, xs - int(row.pitch * 0.25)]),
+    )
+    return bool((np.maximum(distance(against, beside), elsewhere) > 50).all())
 
 
 def _patch(scene: Scene, at: Shape, size: Shape) -> Array:

@@ -34,15 +34,25 @@ class Shape:
         return cls(x + w / 2, y + h / 2, w - 1, h - 1, outline)
 
     @cached_property
+    def _square(self) -> Array:
+        mask = _silhouette(self.outline)
+        return cv2.resize(mask * 255, (24, 24), interpolation=cv2.INTER_AREA) > 127
+
+    @cached_property
     def symmetry(self) -> float:
         """The share of it that its best mirror image covers, or 0 if it is too slight to tell."""
-        mask = _silhouette(self.outline)
-        if mask.mean() < 0.36:  # An outline with a break in it encloses nothing.
-            mask = _silhouette(cv2.convexHull(self.outline))
-        square = cv2.resize(mask * 255, (24, 24), interpolation=cv2.INTER_AREA) > 127
+        square = self._square
         mirrored = (square[::-1], square[:, ::-1], square.T, square[::-1, ::-1].T)
-        area = square.sum()
-        return float(max((square & m).sum() for m in mirrored) / area) if area > 0.3 * square.size else 0
+        area = np.count_nonzero(square)
+        return max(np.count_nonzero(square & m) for m in mirrored) / area if area > 0.3 * square.size else 0
+
+    @property
+    def points(self) -> int:
+        """-1 if it points left, 1 if it points right, else 0."""
+        square = self._square
+        if np.count_nonzero(square & square[:, ::-1]) > 0.88 * np.count_nonzero(square):
+            return 0
+        return int(np.sign(int(square[:, :2].sum()) - int(square[:, -2:].sum())))
 
     @property
     def is_symmetric(self) -> bool:

@@ -45,10 +45,10 @@ def settle_sides(
     lanes = _without_open_ends(scene, lanes, span, shapes)
     gap = _gap(lanes)
     left, right = Strip(span.left, lanes[0].left - gap), Strip(lanes[-1].right + gap, span.right)
-    mirrored = abs(left.width - right.width) <= 3
+
     before, after = (
-        [_borderless(room, side, lanes, shapes, columns, mirrored)] if room.width > 0.55 * pitch else []
-        for room, side in ((left, -1), (right, 1))
+        [_borderless(room, other, lanes, shapes, columns)] if room.width > 0.55 * pitch else []
+        for room, other in ((left, right), (right, left))
     )
     lanes = before + lanes + after
     for beside in _neighbours(scene, lanes):
@@ -73,7 +73,10 @@ def _without_open_ends(scene: Scene, lanes: list[Strip], span: Strip, shapes: li
     inset = framed and abs(short[0] - short[1]) <= 2 and short[0] < 12 and not _are_even([*middle, *cut])
 
     def is_open(strip: Strip, shortfall: float) -> bool:
-        vouched = any(abs(m.x - strip.centre) <= 1 and m.w > 0.3 * strip.width and m.h > 4 for m in shapes)
+        vouched = any(
+            abs(m.x - strip.centre) <= 1 and 0.3 * strip.width < m.w < strip.width - 2 * shortfall and m.h > 4
+            for m in shapes
+        )
         return shortfall > 1 and not (inset or vouched or _are_even([strip, *middle]))
 
     return lanes[is_open(first, short[0]) : len(lanes) - is_open(last, short[1])]
@@ -88,16 +91,17 @@ def _are_even(strips: list[Strip]) -> bool:
 
 
 def _borderless(
-    room: Strip, side: int, lanes: list[Strip], shapes: list[Shape], columns: Columns, mirrored: bool
+    room: Strip, opposite: Strip, lanes: list[Strip], shapes: list[Shape], columns: Columns
 ) -> Strip:
     """The outer lane in `room`, which reaches from the last separator to the end of the line."""
     pitch = float(np.median([s.width for s in lanes]))
-    inner = room.right if side < 0 else room.left
+    at_left = room.left < opposite.left
+    inner = room.right if at_left else room.left
     if any(room.left + 8 < x < room.right - 8 for x in columns.edges) or room.width > 2 * pitch:
         raise NotSure(
             f"the line goes on past the lanes at x={inner:.0f}, over something that may be more lanes"
         )
-    even = Strip(inner - pitch, inner) if side < 0 else Strip(inner, inner + pitch)
+    even = Strip(inner - pitch, inner) if at_left else Strip(inner, inner + pitch)
     if abs(even.centre - room.centre) <= 1:
         return room
     # The line may stick out past the lane, so what is in the lane knows better.
@@ -114,10 +118,16 @@ def _borderless(
     if notes and np.ptp(notes) <= 3:
         centre = float(np.median(notes))
         return Strip.around(centre, 2 * abs(centre + 0.5 - inner))
-    if not (mirrored and len(lanes) > 1 and _are_even(lanes)):
+    mirrored = abs(room.width - opposite.width) <= 3
+    odd_one_out = opposite.width < 0.55 * pitch or _are_even([opposite, *lanes])
+    if abs(even.centre - room.centre) <= 1.5 or not (
+        len(lanes) > 1 and _are_even(lanes) and (mirrored or odd_one_out)
+    ):
         return room
     labelled = [strip for strip in (even, room) if any(s.h > 6 for s in marks(strip, shapes))]
-    if len(lanes) > 2 or labelled == [even]:
+    if labelled == [room]:
+        return room
+    if labelled == [even] or (mirrored and len(lanes) > 2):
         return even
     raise NotSure(f"the outer lanes have no border, and may be {pitch:.0f} or {room.width:.0f} px wide")
 
@@ -159,7 +169,13 @@ def _holds_notes(strip: Strip, lanes: list[Strip], shapes: list[Shape]) -> bool:
             any(abs(m.y - mark.y) <= 3 and abs(m.h - mark.h) <= 5 and m.h > 4 for m in marks(lane, shapes))
             for lane in lanes
         )
-        if level > len(lanes) / 2 or _is_twin(mark, strip, lanes, shapes):
+        bar = (
+            0.6 * strip.width < mark.w
+            and 4 < mark.h < 0.5 * mark.w
+            and _are_even([strip, *lanes])
+            and mark.symmetry > 0.97
+        )
+        if level > len(lanes) / 2 or bar or _is_twin(mark, strip, lanes, shapes):
             return True
     return False
 
