@@ -29,7 +29,7 @@ class Edge(NamedTuple):
 
 def find_edges(silhouette: Silhouette, note_lengths: Sequence[float | None]) -> list[Edge]:
     """`note_lengths` gives each lane's plain note, once known: only longer shapes are taken apart."""
-    widths = _without_bar_lines(silhouette.width)
+    widths = _without_bar_lines(silhouette.width, note_lengths)
     rows = widths.shape[1]
     edges = []
     for lane, (width, length) in enumerate(zip(widths, note_lengths, strict=True)):
@@ -57,13 +57,12 @@ def _runs(mask: NDArray[np.bool_]) -> list[list[int]]:
     return runs
 
 
-def _without_bar_lines(width: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """A bar line is thin and crosses every lane. The notes it touches keep their shape."""
-    crossed = width.min(axis=0) >= COLUMNS - 2
-    if len(width) < 2 or not crossed.any():
-        return width
+def _without_bar_lines(width: NDArray[np.uint8], note_lengths: Sequence[float | None]) -> NDArray[np.uint8]:
+    """A bar line is thin, and either crosses nearly every lane or is much thinner than the notes are."""
+    crossed = (width >= COLUMNS - 2).sum(axis=0) >= max(2, len(width) - 1)
+    thick = np.array([[(length or 0) > 2.5 * _BAR_LINE] for length in note_lengths])
     opened = cv2.morphologyEx(width, cv2.MORPH_OPEN, np.ones((1, _BAR_LINE + 1), np.uint8))
-    return np.where(crossed, opened, width).astype(np.uint8)
+    return np.where(crossed | thick, opened, width).astype(np.uint8)
 
 
 def _seams(width: NDArray[np.uint8], contrast: NDArray[np.uint8], length: float) -> list[int]:

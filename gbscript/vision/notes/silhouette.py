@@ -18,7 +18,8 @@ CLEARANCE = 4
 """Rows next to the judgment line that are left out."""
 
 _CONTRAST = 26
-_BRIGHTEST_LIGHT = 90
+_DIMMEST_LIGHT, _BRIGHTEST_LIGHT = 8, 90
+_BODY = slice(4, COLUMNS - 4)
 _FIRST_CREDIT, _MOST_CREDIT = 0.3, 3.0
 _EAGER_FOR, _LEARN_EVERY = 0.6, 0.1
 
@@ -64,25 +65,32 @@ class Backdrop:
         )
         if not self._usual:
             self._colours, self._began, self._learnt = strips.copy(), time, time
-        if time - self._began < _EAGER_FOR or time - self._learnt >= _LEARN_EVERY:
-            self._learn(strips, time)
         difference = _distance(strips, self._colours).reshape(self._lanes, COLUMNS, self.rows)
         # A pressed lane lights up from side to side, and never grows brighter away from the line.
         light = np.minimum.accumulate(difference[:, 1:-1].min(axis=1), axis=1).clip(max=_BRIGHTEST_LIGHT)
         covered = (difference > (light + _CONTRAST)[:, None]).view(np.uint8)
+        for lane in np.flatnonzero(light[:, 0] > _DIMMEST_LIGHT):
+            # A hold's body may be no brighter than the light, but it is of another colour than the lane's side.
+            strip = strips[lane * COLUMNS : (lane + 1) * COLUMNS]
+            unlike = _distance(strip[_BODY], np.repeat(strip[1:2], len(strip[_BODY]), axis=0))
+            covered[lane, _BODY] |= np.minimum(unlike, difference[lane, _BODY]) > _CONTRAST
+        if time - self._began < _EAGER_FOR or time - self._learnt >= _LEARN_EVERY:
+            self._learn(strips, np.repeat(light > _DIMMEST_LIGHT, COLUMNS, axis=0), time)
         ranks = np.arange(1, COLUMNS + 1, dtype=np.uint8)[:, None]
         reach = (covered * ranks).max(axis=1) + (covered * ranks[::-1]).max(axis=1)
         return Silhouette(np.maximum(reach, COLUMNS) - np.uint8(COLUMNS), difference[:, COLUMNS // 2])
 
-    def _learn(self, strips: Image, time: float) -> None:
+    def _learn(self, strips: Image, lit: NDArray[np.bool_], time: float) -> None:
         elapsed, self._learnt = min(time - self._learnt, 2 * _LEARN_EVERY), time
         by_lane = strips.reshape(self._lanes, COLUMNS, self.rows, 3)
         self._usual.append(np.median(by_lane[:, ::2, ::12].reshape(self._lanes, -1, 3), axis=1))
         lane_colours = np.median(self._usual, axis=0).astype(np.uint8)
         usual = np.tile(np.repeat(lane_colours, COLUMNS, axis=0), self.rows).reshape(strips.shape)
         same = _distance(strips, self._colours) <= _CONTRAST
+        same &= ~lit
         plainer = _distance(strips, usual) < _distance(self._colours, usual) // 2
         rate = np.where(same, np.float32(1), np.where(plainer, np.float32(-40), np.float32(-0.2)))
+        rate[lit] = -0.5
         self._credit = np.minimum(self._credit + rate * np.float32(elapsed), np.float32(_MOST_CREDIT))
         outvoted = self._credit < 0
         self._credit[outvoted] = _FIRST_CREDIT

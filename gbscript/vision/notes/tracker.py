@@ -60,7 +60,8 @@ class NoteTracker:
         """Takes the next frame and the moment it appeared, in seconds."""
         silhouette = self._backdrop.subtract(image, time)
         elapsed, self._time = (0.0 if self._time is None else time - self._time), time
-        if self._tracks.advance(find_edges(silhouette, self._note_lengths), elapsed, self._scroll.speed):
+        edges = find_edges(silhouette, self._note_lengths)
+        if self._tracks.advance(edges, silhouette.width > 0, elapsed, self._scroll.speed):
             self._scroll.add(time, self._tracks.scrolled)
         lanes: list[list[Track]] = [[] for _ in self._lane_widths]
         for track in self._tracks.all:
@@ -82,7 +83,10 @@ class NoteTracker:
                 entry = kept[-1].first_row - self._backdrop.rows / 6
                 following = next((other for other in tracks[index:] if other.first_row >= entry), None)
                 only_end = following and following.edge.front and not track.edge.front
-                if following is not track and not only_end:
+                buried = track.buried - kept[-1].buried > (
+                    12 if track.edge.front else self._backdrop.rows / 4
+                )
+                if buried or (following is not track and not only_end):
                     continue
             kept.append(track)
         return kept
@@ -105,9 +109,9 @@ class NoteTracker:
                 centre = span / 2
             return Note(front.serial, lane, start + centre)
         if length is None:
-            if front.travel < tallest and not back:
-                return None  # It may be a plain note whose back is still to be seen.
             length = self._head_length(front, silhouette)
+            if not back and front.travel < min(tallest, 1.5 * length + 10):
+                return None  # Part of it may still pass for backdrop, if it was in the first frame.
         if behind and not back:
             return Note(front.serial, lane, start + length / 2)
         capped = back is not None and back.width >= front.width - 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gbscript.vision.notes.edges import Edge
 
@@ -28,6 +29,8 @@ class Track:
     sightings: int = 1
     misses: int = 0
     """Frames since it was last seen."""
+    buried: float = 0.0
+    """How far it has since moved inside some longer shape."""
     confirmed: bool = False
     place: float = 0.0
     widths: list[int] = field(default_factory=list)
@@ -46,7 +49,7 @@ class Track:
         return sorted(self.widths)[len(self.widths) // 2]
 
     def see(self, edge: Edge, scrolled: float) -> None:
-        self.edge, self.misses = edge, 0
+        self.edge, self.misses, self.buried = edge, 0, 0.0
         self.sightings += 1
         self.places.append(edge.row + scrolled)
         self.widths.append(edge.width)
@@ -64,7 +67,7 @@ class Tracks:
         self._rows = rows
         self._before: set[tuple[int, bool, int]] = set()
 
-    def advance(self, edges: list[Edge], elapsed: float, speed: float) -> bool:
+    def advance(self, edges: list[Edge], covered: NDArray[np.bool_], elapsed: float, speed: float) -> bool:
         """Takes the next frame, given the speed so far. Says whether its scroll could be measured."""
         sides: dict[tuple[int, bool], list[Edge]] = defaultdict(list)
         for edge in edges:
@@ -82,6 +85,10 @@ class Tracks:
         self._before = {edge[:3] for edge in edges}
         if step >= 0.3 or not moves:
             self._update(pairs, edges)
+        for track in self.all:
+            outside = round(self._row(track)) + (-5 if track.edge.front else 4)
+            if track.misses and 0 <= outside < self._rows and covered[track.edge.lane, outside]:
+                track.buried += step
         return bool(moves)
 
     def _row(self, track: Track) -> float:

@@ -1,0 +1,1 @@
+"""Watching a live playfield: joins captures, note tracking and the dispatcher."""
