@@ -20,7 +20,7 @@ Indices: TypeAlias = NDArray[np.intp]
 LEVELS = 7
 MIN_CONTRAST = 24
 MIN_GLYPH_HEIGHT = 4
-MIN_LINE_HEIGHT = 6
+MIN_LINE_HEIGHT = 5
 MAX_GLYPH_HEIGHT = 300
 WORD_GAP = 1.5
 """The widest gap inside a line, in glyph heights."""
@@ -37,7 +37,11 @@ class Candidate:
     """Roughly how many letters it holds."""
     likeness: float
     """How much it looks like text, from 0 to 1."""
-    tries: int = 0
+    tries: float = 0
+
+    @property
+    def is_short(self) -> bool:
+        return self.span < 3
 
     @property
     def promise(self) -> float:
@@ -52,10 +56,13 @@ def find_candidates(plane: Image) -> list[Candidate]:
         return []
     edges = cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     steep = np.flatnonzero(edges >= MIN_CONTRAST)
-    steepness = edges.ravel()[steep]
+    steepness = edges.ravel()[steep].astype(np.uint8)
     inverse = ~plane
+    levels = np.linspace(darkest, lightest, LEVELS + 2)[1:-1].astype(int).tolist()
+    # Levels with no pixel between them give the same cut.
+    distinct = {np.count_nonzero(plane > level): level for level in levels}
     found = []
-    for level in np.linspace(darkest, lightest, LEVELS + 2)[1:-1].astype(int).tolist():
+    for level in distinct.values():
         found += _lines_above(plane, level, steep, steepness)
         found += _lines_above(inverse, 254 - level, steep, steepness)
     return found
@@ -69,32 +76,53 @@ def _lines_above(plane: Image, level: int, steep: Indices, steepness: Image) -> 
     _, _, w, h, area = stats.T
     is_glyph = (h >= MIN_GLYPH_HEIGHT) & (h <= MAX_GLYPH_HEIGHT) & (w <= 10 * h)
     is_glyph &= (area >= 0.12 * w * h) & (steep_area >= np.minimum(area, w + h))
+    is_glyph &= (area < 0.92 * w * h) | (w < 0.6 * h)
+    is_glyph &= (w < plane.shape[1]) | (w <= h)
     is_glyph[0] = False
-    shapes, contrast = stats[is_glyph].astype(np.intp), contrast[is_glyph]
-    if not len(shapes):
+    if not is_glyph.any():
         return []
-    line = _chain(shapes)
+    shapes, contrast = stats[is_glyph].astype(np.intp), contrast[is_glyph]
+    unframed = ~_frames(shapes)
+    shapes, contrast = shapes[unframed], contrast[unframed]
+    line = _chain(shapes, contrast)
     return [
         Candidate(Box(*box), plane, level, span, likeness)
         for box, span, likeness in _measure(shapes, contrast, line)
     ]
 
 
-def _chain(shapes: Indices) -> Indices:
-    """Number the shapes so that neighbours of like height in one row share a number."""
-    x, y, w, h, _ = shapes.T
+def _level_pairs(shapes: Indices) -> tuple[Indices, Indices]:
+    """Every pair of shapes in which the second's middle is about level with the first."""
+    _, y, _, h, _ = shapes.T
     middle = y + h / 2
     order = np.argsort(middle)
     first = np.searchsorted(middle[order], middle - 0.6 * h)
-    spans = np.searchsorted(middle[order], middle + 0.6 * h) - first
-    a = np.repeat(np.arange(len(x)), spans)
-    b = order[np.arange(len(a)) - np.repeat(np.cumsum(spans) - spans - first, spans)]
+    counts = np.searchsorted(middle[order], middle + 0.6 * h) - first
+    a = np.repeat(np.arange(len(shapes)), counts)
+    return a, order[np.arange(len(a)) - np.repeat(np.cumsum(counts) - counts - first, counts)]
+
+
+def _frames(shapes: Indices) -> NDArray[np.bool_]:
+    """Which shapes surround another of some size, as a button's frame does and a letter does not."""
+    x, y, w, h, _ = shapes.T
+    a, b = _level_pairs(shapes)
+    across = (x[b] > x[a]) & (x[b] + w[b] < x[a] + w[a])
+    a, b = a[across], b[across]
+    around = (y[b] > y[a]) & (y[b] + h[b] < y[a] + h[a]) & (w[a] >= 0.9 * h[a]) & (h[b] >= 0.2 * h[a])
+    return np.bincount(a[around], minlength=len(shapes)) > 0
+
+
+def _chain(shapes: Indices, contrast: NDArray[np.float64]) -> Indices:
+    """Number the shapes so that neighbours of like height and contrast in one row share a number."""
+    x, y, w, h, _ = shapes.T
+    a, b = _level_pairs(shapes)
     gap = x[b] - x[a] - w[a]
     near = (x[b] > x[a]) & (gap <= 2 * WORD_GAP * h[a])
     a, b, gap = a[near], b[near], gap[near]
     short, tall = np.minimum(h[a], h[b]), np.maximum(h[a], h[b])
     shared = np.minimum(y[a] + h[a], y[b] + h[b]) - np.maximum(y[a], y[b])
     linked = (gap <= WORD_GAP * tall) & (gap >= -0.4 * short) & (tall <= 2 * short) & (shared >= 0.65 * short)
+    linked &= np.maximum(contrast[a], contrast[b]) <= 1.8 * np.minimum(contrast[a], contrast[b])
     a, b = a[linked], b[linked]
     line = np.arange(len(x))
     while (line[a] != line[b]).any():
@@ -121,7 +149,7 @@ def _measure(
 
     baseline = (y + h)[order][starts + (glyphs - 1) // 2]
     on_baseline = mean(np.abs(y + h - baseline[line]) <= 0.12 * h)
-    stroked = mean((area < 0.85 * w * h) & (w >= 3))
+    stroked = mean(np.where(3 * w <= h, 0.6, area < 0.85 * w * h))
     cover = mean(w) * glyphs / width
     likeness = (
         np.sqrt(mean(contrast) / 255)

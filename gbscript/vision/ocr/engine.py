@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -41,7 +41,7 @@ class Engine(Protocol):
 def open_engine(language: str) -> Engine:
     """The fastest installed way to Tesseract. `language` is a code such as `eng`, or `eng+deu`."""
     tessdata = _find_tessdata(language)
-    if importlib.util.find_spec("tesserocr"):
+    if find_spec("tesserocr"):
         return LibraryEngine(language, tessdata)
     return CommandEngine(language)
 

@@ -15,7 +15,7 @@ from gbscript.vision.ocr.engine import StripWord, open_engine
 from gbscript.vision.ocr.matching import Fit, Hit, best_hit, nearest
 from gbscript.vision.ocr.strips import Strip
 from gbscript.vision.ocr.survey import Survey
-from gbscript.vision.ocr.words import SURE, TextBox, join, lines
+from gbscript.vision.ocr.words import TextBox, join, lines
 
 REMEMBERED_FRAMES = 4
 REMEMBERED_STRIPS = 10_000
@@ -47,14 +47,12 @@ class Reader:
     ) -> Search:
         """Look for a text or a pattern. `keep_going` is asked before each pass but the first."""
         survey = self._survey(image)
-        hit = best_hit(survey.words, wanted)
-        while not survey.finished and not _is_final(hit) and keep_going():
+        while True:
+            # Until every pass is made, a loose match may be another word that is not yet well read.
+            hit = best_hit(survey.words, wanted, loose=survey.finished)
+            if survey.finished or (hit and _is_final(hit, survey.passes)) or not keep_going():
+                return Search(hit.words, []) if hit else Search(None, nearest(survey.words, wanted))
             survey.advance()
-            hit = best_hit(survey.words, wanted)
-        # Until every pass is made, a loose match may be a different word that is not yet well read.
-        if hit and (survey.finished or hit.fit != Fit.LOOSE):
-            return Search(hit.words, [])
-        return Search(None, nearest(survey.words, wanted))
 
     def read(self, image: Image) -> list[TextBox]:
         """Every line, in reading order."""
@@ -65,9 +63,9 @@ class Reader:
 
     def _survey(self, image: Image) -> Survey:
         for survey in self._surveys:
-            if np.array_equal(survey.image, image):
+            if survey.is_of(image):
                 return survey
-        survey = Survey(image, self._recognise)
+        survey = Survey(image, self._recognise, next((s for s in self._surveys if s.finished), None))
         survey.advance()
         self._surveys.appendleft(survey)
         return survey
@@ -80,14 +78,16 @@ class Reader:
         readings = []
         for key, strip in zip(keys, strips, strict=True):
             self._strips.move_to_end(key)
-            readings.append([strip.place(word) for word in self._strips[key]])
+            readings.append(strip.place(self._strips[key]))
         while len(self._strips) > REMEMBERED_STRIPS:
             self._strips.popitem(last=False)
         return readings
 
 
-def _is_final(hit: Hit | None) -> bool:
-    return hit is not None and hit.fit == Fit.WHOLE_WORDS and hit.words.confidence >= SURE
+def _is_final(hit: Hit, passes: int) -> bool:
+    # A number waits for a second pass, in case the first lost a digit at its end to the scenery.
+    waits = passes == 1 and any(c.isdigit() for c in hit.words.text)
+    return hit.fit == Fit.WHOLE_WORDS and hit.is_sure and not waits
 
 
 def _fingerprint(pixels: Image) -> bytes:

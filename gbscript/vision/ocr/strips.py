@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -13,8 +14,11 @@ from gbscript.vision.ocr.engine import StripWord
 from gbscript.vision.ocr.words import TextBox
 
 MARGIN = 8
+FAINT = 40
+"""Ink that differs from its ground by less than this loses clarity."""
+
 STYLES = ((24, 1.0, 0.4), (32, 0.85, 0.5), (26, 1.15, 0.0), (40, 0.9, 0.6), (20, 1.0, 0.0))
-"""For each pass: the text's height, the stretch of its width, and the blur that joins a bitmap font's dots."""
+"""For each pass: the text's height, the stretch of its width, and a blur that joins a bitmap font's dots."""
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -23,52 +27,129 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 class Strip:
     pixels: Image
     box: Box
-    """Where the pixels inside the margin came from."""
+    """The columns of the screen that lie inside the margin, and the rows of the line."""
+    clarity: float
+    """From 0 to 1: how well the ink is made of thin strokes that stand clear of all around them."""
+    whole: bool
+    """Whether nothing that may be a glyph was left out."""
 
-    def place(self, word: StripWord) -> TextBox:
-        """A word of the strip, at its place on the screen."""
+    def place(self, words: Sequence[StripWord]) -> list[TextBox]:
+        """The strip's words, at their places on the screen."""
         scale = self.box.w / (self.pixels.shape[1] - 2 * MARGIN)
-        left = min(max(round((word.left - MARGIN) * scale), 0), self.box.w - 1)
-        right = min(max(round((word.right - MARGIN) * scale), left + 1), self.box.w)
-        return TextBox(
-            word.text, Box(self.box.x + left, self.box.y, right - left, self.box.h), word.confidence
-        )
+        placed = []
+        limit = self.box.w
+        # Tesseract's boxes start well, but some run on over the next words.
+        for word in reversed(words):
+            left = min(max(round((word.left - MARGIN) * scale), 0), self.box.w - 1)
+            right = max(min(round((word.right - MARGIN) * scale), limit), left + 1)
+            box = Box(self.box.x + left, self.box.y, right - left, self.box.h)
+            placed.append(TextBox(self._spell(word), box, word.confidence))
+            limit = left
+        return placed[::-1]
+
+    def _spell(self, word: StripWord) -> str:
+        """Tesseract often takes a zero for the letter O, which is rounder in all but fixed-width fonts."""
+        if "O" in word.text and word.text.replace("O", "0").isdigit():
+            _, _, w, h = cv2.boundingRect((self.pixels[:, word.left : word.right] < 128).view(np.uint8))
+            if w < 0.8 * h * len(word.text):
+                return word.text.replace("O", "0")
+        return word.text
 
 
-def draw_strip(candidate: Candidate, style: int) -> Strip:
-    ink, box = _lift_ink(candidate)
-    height, stretch, blur = STYLES[style]
-    scale = height / box.h
-    size = (max(round(box.w * scale * stretch), 1), height)
-    resized = cv2.resize(ink, size, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA)
-    pixels = np.pad(resized, MARGIN)
-    if blur and scale > 1:
-        pixels = cv2.convertScaleAbs(cv2.GaussianBlur(pixels, (0, 0), blur * scale), alpha=1.25)
-    return Strip(~pixels, box)
-
-
-def _lift_ink(candidate: Candidate) -> tuple[Image, Box]:
-    """The line's glyphs, with their dots and punctuation, from 0 (ground) to 255 (ink), and their box."""
+def draw_strip(candidate: Candidate, attempt: int) -> Strip:
+    """Each attempt has its own style, and every second one includes glyphs that touch something else."""
     line = candidate.box
-    side, above = line.h, line.h // 3 + 2
+    side, above = 3 * line.h // 2 + 1, line.h // 2 + 2
     left, top = max(line.x - side, 0), max(line.y - above, 0)
     patch = candidate.plane[top : line.y + line.h + above, left : line.x + line.w + side]
     line = line.moved(-left, -top)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((patch > candidate.level).view(np.uint8))
-    x, y, w, h, _ = stats.T
-    # Frames and scenery run out of the patch; the line's own marks stay inside it.
-    belongs = (x > line.x - side) & (x + w < line.x + line.w + side)
-    belongs &= (y > line.y - above) & (y + h < line.y + line.h + above)
-    is_mark = (w <= line.h) & (y < line.y + line.h)
-    belongs &= is_mark | ((x >= line.x) & (x + w <= line.x + line.w) & (y >= line.y) & (y < line.y + line.h))
-    belongs[0] = False
-    glyphs = belongs[labels]
-    if not glyphs.any():
-        glyphs = labels > 0
-    fringe = cv2.dilate(glyphs.view(np.uint8), _NEIGHBOURS)
-    around = patch[cv2.dilate(fringe, _NEIGHBOURS).view(bool) & (labels == 0)]
-    ground = float(np.percentile(around, 40)) if around.size else 0.0
-    full = float(np.percentile(patch[glyphs], 80))
-    ink = np.clip((patch - ground) * (255 / max(full - ground, 1)), 0, 255).astype(np.uint8) * fringe
+    cut = (patch > candidate.level).view(np.uint8)
+    glyphs = _glyph_mask(cut, line, line.h + 1, above)
+    rest = cut - glyphs
+    attached = _attached_glyphs(rest, line)
+    ink, box, clarity = _lift_ink(patch, glyphs | attached if attempt % 2 else glyphs, candidate.is_short)
+    if candidate.is_short:
+        clarity *= _penmanship(box.crop(glyphs), line.h)
+    whole = not (attached.any() or line.crop(rest).any())
+    place = Box(left + box.x, candidate.box.y, box.w, line.h)
+    return Strip(_restyle(_native_size(ink), *STYLES[attempt]), place, clarity, whole)
+
+
+def _penmanship(glyphs: Image, height: int) -> float:
+    """1 for shapes made of strokes, down to 0 for blobs and slivers, which Tesseract reads as `4` or `7`."""
+    stroke = 2 * cv2.distanceTransform(pad(glyphs, 1), cv2.DIST_L2, 3).max() - 1
+    thin = float(np.interp(stroke / height, (0.3, 0.55), (1, 0)))
+    _, _, w, h = cv2.boundingRect(glyphs)
+    if h < 12 or w < 0.35 * h:
+        return thin
+    hull = cv2.fillConvexPoly(np.zeros_like(glyphs), cv2.convexHull(cv2.findNonZero(glyphs)), (1,))
+    return thin * float(np.interp(glyphs.sum() / hull.sum(), (0.78, 0.9), (1, 0)))
+
+
+def _native_size(ink: Image) -> Image:
+    """A pixel font that the game enlarged, shrunk back so that its staircases get smoothed."""
+    steps = np.flatnonzero((ink[1:] != ink[:-1]).any(axis=1))
+    zoom = int(np.gcd.reduce(np.diff(steps))) if len(steps) >= 4 else 1
+    return pad(ink[1:-1:zoom, 1:-1:zoom], 1) if zoom > 1 and ink.shape[1] > 2 else ink
+
+
+def _restyle(ink: Image, height: int, stretch: float, blur: float) -> Image:
+    scale = height / ink.shape[0]
+    size = (max(round(ink.shape[1] * scale * stretch), 1), height)
+    resized = cv2.resize(ink, size, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA)
+    pixels = pad(np.asarray(resized, np.uint8), MARGIN)
+    if blur and scale > 1:
+        cv2.convertScaleAbs(cv2.GaussianBlur(pixels, (0, 0), blur * scale), pixels, alpha=1.25)
+    return ~pixels
+
+
+def pad(pixels: Image, width: int, colour: Sequence[float] = (0,)) -> Image:
+    padded = cv2.copyMakeBorder(pixels, width, width, width, width, cv2.BORDER_CONSTANT, value=colour)
+    return np.asarray(padded, np.uint8)
+
+
+def _lift_ink(patch: Image, glyphs: Image, strict: bool) -> tuple[Image, Box, float]:
+    """The glyphs alone, from 0 (ground) to 255 (ink), their box, and how clear they stand of the rest."""
+    fringe = cv2.dilate(glyphs, _NEIGHBOURS)
+    around = np.sort(patch[cv2.dilate(fringe, _NEIGHBOURS) > fringe])
+    inked = np.sort(patch[glyphs > 0])
+    full = int(inked[len(inked) * 4 // 5])
+    ground, clutter = (
+        int(around[len(around) * n // 10]) if len(around) else 0 for n in (5, 9 if strict else 7)
+    )
+    contrast = max(full - ground, 1)
+    ink = cv2.convertScaleAbs(np.maximum(patch, ground) - ground, alpha=255 / contrast) * fringe
     box = Box(*cv2.boundingRect(fringe))
-    return box.crop(ink), box.moved(left, top)
+    return box.crop(np.asarray(ink, np.uint8)), box, max(full - clutter, 0) / max(contrast, FAINT)
+
+
+def _glyph_mask(cut: Image, line: Box, side: int, above: int) -> Image:
+    """The line's glyphs, dots and punctuation. Frames and scenery run out of the patch, and are left out."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(cut)
+    x, y, w, h, _ = stats.T
+    bottom = line.y + line.h
+    in_line = (x >= line.x) & (x + w <= line.x + line.w) & (y >= line.y) & (y + h <= bottom)
+    in_patch = (x > line.x - side) & (x + w < line.x + line.w + side)
+    in_patch &= (y > line.y - above) & (y + h < bottom + above)
+    is_accent = (h <= 0.35 * line.h) & (y + h >= line.y - 0.25 * line.h)
+    is_mark = (w <= line.h) & (y < bottom) & (is_accent | (y + h > line.y + 0.25 * line.h))
+    belongs = in_line | (in_patch & is_mark)
+    belongs[0] = False
+    return np.asarray(belongs[labels], np.uint8)
+
+
+def _attached_glyphs(rest: Image, line: Box) -> Image:
+    """Glyphs that touch a frame, an underline or the edge of a highlight, cut free of it."""
+    if not rest[line.y : line.y + line.h].any():
+        return np.zeros_like(rest)
+    rules = np.zeros_like(rest)
+    for shape in ((1, 2 * line.h | 1), (3 * line.h // 2 + 2 | 1, 1)):
+        kernel = np.ones(shape, np.uint8)
+        rules[cv2.dilate(cv2.erode(rest, kernel, borderValue=(0,)), kernel) > 0] = 1
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(rest - rules)
+    x, y, w, h, area = stats.T
+    freed = (h >= 0.6 * line.h) & (area >= 0.12 * w * h) & (x > 0) & (x + w < rest.shape[1])
+    freed &= (y >= line.y - 0.45 * line.h) & (np.abs(y + h - line.y - line.h) <= 0.3 * line.h)
+    freed &= ((x > line.x) & (x < line.x + line.w)) | (w >= 0.4 * line.h)
+    freed[0] = False
+    return np.asarray(freed[labels], np.uint8)

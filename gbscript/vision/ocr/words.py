@@ -30,58 +30,6 @@ def join(words: Sequence[TextBox]) -> TextBox:
     return TextBox(" ".join(w.text for w in words), Box(left, top, right - left, bottom - top), confidence)
 
 
-def covered(box: Box, by: Box) -> float:
-    """The share of `box` that lies inside `by`."""
-    shared = box.intersection(by)
-    return shared.w * shared.h / (box.w * box.h) if shared else 0.0
-
-
-def collide(a: Box, b: Box) -> bool:
-    return max(covered(a, b), covered(b, a)) > 0.4
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What Tesseract made of one candidate, and how much that candidate looked like text."""
-
-    words: list[TextBox]
-    likeness: float
-
-    @property
-    def settled(self) -> bool:
-        return all(word.confidence >= SURE for word in self.words) and self.letters >= 3
-
-    @property
-    def letters(self) -> int:
-        return sum(c.isalnum() for word in self.words for c in word.text)
-
-    @property
-    def credible(self) -> bool:
-        """Tesseract makes a letter or two of any blob, so the shorter a reading, the more is asked of it."""
-        confidence = join(self.words).confidence
-        if self.letters >= 4:
-            return confidence >= 0.35
-        return confidence >= 0.6 and confidence * self.likeness >= 0.4
-
-
-def best_words(readings: Iterable[Reading]) -> list[TextBox]:
-    """One word for each place, from the best of the readings that compete for it."""
-    ranked = [
-        (_merit(word, reading), word) for reading in readings if reading.credible for word in reading.words
-    ]
-    kept: list[TextBox] = []
-    for _, word in sorted(ranked, key=lambda pair: -pair[0]):
-        if not any(collide(word.box, other.box) for other in kept):
-            kept.append(word)
-    return kept
-
-
-def _merit(word: TextBox, reading: Reading) -> float:
-    """A whole word beats a piece of it that was read as surely, and a word in a line beats a stray one."""
-    letters = sum(c.isalnum() for c in word.text)
-    return float((word.confidence + 0.05) * (letters + 0.2) ** 0.4 * (reading.letters + 1) ** 0.1)
-
-
 def rows(words: Iterable[TextBox]) -> list[list[TextBox]]:
     """The words that stand side by side, however far apart, from top to bottom and left to right."""
     found: list[list[TextBox]] = []

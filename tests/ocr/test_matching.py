@@ -1,0 +1,115 @@
+import re
+
+import pytest
+
+from gbscript.geometry import Box
+from gbscript.vision.ocr import TextBox
+from gbscript.vision.ocr.matching import best_hit, nearest
+
+
+def screen(*lines, confidence=0.95, pitch=60):
+    """Words as a fixed-width font lays them out."""
+    return [
+        TextBox(word[0], Box(10 * word.start(), pitch * row, 10 * len(word[0]), 14), confidence)
+        for row, line in enumerate(lines)
+        for word in re.finditer(r"\S+", line)
+    ]
+
+
+def found(words, wanted):
+    hit = best_hit(words, wanted, loose=True)
+    return hit and hit.words.text
+
+
+@pytest.mark.parametrize(
+    ("seen", "wanted", "matched"),
+    [
+        ("Press START to play", "start", "START"),
+        ("Restart", "start", "Restart"),
+        ("score (x2) now", "Score (x2)", "score (x2)"),
+        ("player’s Team", "player's  team", "player’s Team"),
+        ("Score 100.", "Score 100", "Score 100."),
+        ("Score:100", "100", "Score:100"),
+        ("Score100", "Score 100", "Score100"),
+        ("Game Over", "Gameover", "Game Over"),
+        ("Lives      3", "Lives 3", "Lives 3"),
+        ("Mission complete", "Mission complete!", "Mission complete"),
+        ("Leve1 2", "Level 2", "Leve1 2"),
+        ("AII", "All", "AII"),
+        ("Mission cornplete", "Mission complete", "Mission cornplete"),
+        ("STRASSE", "Straße", "STRASSE"),
+        ("Hi Score 0042 x", re.compile(r"Score \d+"), "Score 0042"),
+    ],
+)
+def test_matches(seen, wanted, matched):
+    assert found(screen(seen), wanted) == matched
+
+
+@pytest.mark.parametrize("confidence", [0.4, 0.95])
+@pytest.mark.parametrize(
+    ("seen", "wanted"),
+    [
+        ("Score 700", "Score 100"),
+        ("Score 1000", "Score 100"),
+        ("Score 10", "Score 100"),
+        ("Score 10 0", "Score 100"),
+        ("Score 100,000", "Score 100"),
+        ("Score -100", "Score 100"),
+        ("Score l00", "Score 100"),
+        ("Score", "Score 1"),
+        ("2100", "100"),
+        ("1,100", "100"),
+        ("-5", "5"),
+        ("Speed 1.5", "Speed 15"),
+        ("Player1 wins", "Player2 wins"),
+        ("You lost", "You won"),
+        ("Mission failed", "Mission complete"),
+        ("go next", "one"),
+        ("a", "<a>"),
+        ("anything", " "),
+        ("score 5", re.compile("Score")),
+        ("anything", re.compile("x*")),
+    ],
+)
+def test_never_matches(seen, wanted, confidence):
+    assert found(screen(seen, confidence=confidence), wanted) is None
+
+
+@pytest.mark.parametrize(
+    ("seen", "wanted"),
+    [
+        ("Lever", "Level"),
+        ("Fall", "Fail"),
+        ("Lead game", "Load game"),
+        ("Start the fighting", "Start the tighting"),
+    ],
+)
+def test_a_confident_word_is_not_another_word(seen, wanted):
+    assert found(screen(seen), wanted) is None
+
+
+def test_a_doubtful_word_may_hold_a_wrong_letter():
+    assert found(screen("Press Stort now", confidence=0.6), "Press Start") == "Press Stort"
+
+
+@pytest.mark.parametrize(
+    ("lines", "row"),
+    [
+        (["Restart", "Start"], 1),
+        (["Press Start to play", "Start"], 1),
+        (["START", "Start"], 1),
+        (["Start", "Start"], 0),
+    ],
+)
+def test_the_closest_match_wins(lines, row):
+    assert best_hit(screen(*lines), "Start", loose=True).words.box.y == 60 * row
+
+
+def test_a_phrase_may_wrap_but_not_leap():
+    lines = ("Collect all the", "crates to win")
+    assert found(screen(*lines, pitch=18), "the crates") == "the crates"
+    assert found(screen(*lines, pitch=60), "the crates") is None
+
+
+def test_nearest_puts_the_likeliest_line_first():
+    assert nearest(screen("Options", "Score 700", "Quit"), "Score 100")[0].text == "Score 700"
