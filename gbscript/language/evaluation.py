@@ -1,0 +1,279 @@
+"""Turns an expression's parse tree into a function of the script's names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from gbscript.errors import InvalidInput
+from gbscript.language import limits
+from gbscript.language.diagnostics import did_you_mean
+from gbscript.language.functions import FUNCTIONS
+from gbscript.language.operators import BINARY, bounded, items_of, known, look_up
+from gbscript.language.values import brief, kind_of, size_of, within_size
+
+Names = dict[str, Any]
+LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
+
+
+@dataclass(slots=True)
+class Evaluation:
+    names: Names
+    work: float = 0
+
+    def spend(self, work: float) -> None:
+        self.work += work
+        if self.work > limits.EXPRESSION_WORK:
+            raise limits.PastLimit("the work of this expression", limits.EXPRESSION_WORK, "turns")
+
+    def handle(self, value: Any) -> Any:
+        """Charge for a pass over a value, so that a loop cannot repeat a long one without end."""
+        if isinstance(value, list | str):
+            self.spend(len(value) / (10 if isinstance(value, list) else 200))
+        return value
+
+    def weigh(self, value: Any) -> int:
+        if not isinstance(value, list | dict | str):
+            return 1
+        size = size_of(value)
+        self.spend(1 + size / 10)
+        return size
+
+
+Code = Callable[[Evaluation], Any]
+
+
+class Misspelt(InvalidInput):
+    """A fault at a known offset of the expression."""
+
+    def __init__(self, offset: int, message: str, hint: str | None) -> None:
+        super().__init__(message, hint)
+        self.offset = offset
+
+
+def undefined_name(name: str, names: Any) -> InvalidInput:
+    return InvalidInput(f"undefined name '{name}'", did_you_mean(name, sorted(names), "the names here are"))
+
+
+class Compiler:
+    """One method for each rule of the grammar. `free` collects the names that the script must supply."""
+
+    def __init__(self) -> None:
+        self.free: dict[str, int] = {}
+        self._bound: list[str] = []
+        self._depth = 0
+
+    def compile(self, tree: Any) -> Code:
+        self._depth += 1
+        if self._depth > limits.EXPRESSION_DEPTH:
+            raise limits.PastLimit("the depth of this expression", limits.EXPRESSION_DEPTH, "levels")
+        code: Code = getattr(self, f"_{tree.data}")(*tree.children)
+        self._depth -= 1
+        return code
+
+    def _number(self, token: str) -> Code:
+        value = bounded(int(token, 16) if token[:2].lower() == "0x" else float(token))
+        if token.isdigit():
+            value = int(token.lstrip("0") or "0")
+        return lambda _: value
+
+    def _string(self, token: str) -> Code:
+        # Other escapes stay as written, so that a regex needs no doubled backslashes.
+        text = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[0]), token[1:-1])
+        return lambda _: text
+
+    def _name(self, token: Any) -> Code:
+        name = str(token)
+        if name in LITERALS:
+            return lambda _: LITERALS[name]
+        if name not in self._bound:
+            self.free.setdefault(name, token.start_pos)
+
+        def read(run: Evaluation) -> Any:
+            if name not in run.names:
+                raise undefined_name(name, run.names)
+            return known(run.names[name])
+
+        return read
+
+    def _conditional(self, *parts: Any) -> Code:
+        then, condition, otherwise = map(self.compile, parts)
+        return lambda run: then(run) if condition(run) else otherwise(run)
+
+    def _disjunction(self, *parts: Any, decisive: bool = True) -> Code:
+        codes = [self.compile(part) for part in parts]
+
+        def decide(run: Evaluation) -> Any:
+            for code in codes:
+                if bool(value := code(run)) is decisive:
+                    break
+            return value
+
+        return decide
+
+    def _conjunction(self, *parts: Any) -> Code:
+        return self._disjunction(*parts, decisive=False)
+
+    def _logical_not(self, operand: Any) -> Code:
+        code = self.compile(operand)
+        return lambda run: not code(run)
+
+    def _chain(self, parts: tuple[Any, ...]) -> list[tuple[Callable[[Any, Any], Any], Code]]:
+        symbols = [" ".join(symbol.children) for symbol in parts[::2]]
+        return [(BINARY[symbol], self.compile(part)) for symbol, part in zip(symbols, parts[1::2], strict=True)]
+
+    def _comparison(self, first: Any, *rest: Any) -> Code:
+        head, chain = self.compile(first), self._chain(rest)
+
+        def compare(run: Evaluation) -> bool:
+            left = head(run)
+            for relation, code in chain:
+                right = run.handle(code(run))
+                if not relation(left, right):
+                    return False
+                left = right
+            return True
+
+        return compare
+
+    def _sum(self, first: Any, *rest: Any) -> Code:
+        head, chain = self.compile(first), self._chain(rest)
+
+        def calculate(run: Evaluation) -> Any:
+            value = head(run)
+            for apply, code in chain:
+                value = run.handle(apply(value, code(run)))
+            return value
+
+        return calculate
+
+    _product = _sum
+
+    def _sign(self, symbol: Any, operand: Any) -> Code:
+        apply, code = BINARY[symbol.children[0]], self.compile(operand)
+        return lambda run: apply(0, code(run))
+
+    def _power(self, *parts: Any) -> Code:
+        base, exponent = map(self.compile, parts)
+        return lambda run: BINARY["**"](base(run), exponent(run))
+
+    def _field(self, owner: Any, token: str) -> Code:
+        code, name = self.compile(owner), str(token)
+        return lambda run: look_up(code(run), name)
+
+    def _index(self, *parts: Any) -> Code:
+        owner, key = map(self.compile, parts)
+        return lambda run: look_up(owner(run), key(run))
+
+    def _slice(self, owner: Any, *bounds: Any) -> Code:
+        whole = self.compile(owner)
+        ends = [self.compile(bound.children[0]) if bound.children else None for bound in bounds]
+
+        def cut(run: Evaluation) -> Any:
+            value = whole(run)
+            if not isinstance(value, list | str):
+                raise InvalidInput(f"cannot slice {kind_of(value)}")
+            return run.handle(value[slice(*(end and end(run) for end in ends))])
+
+        return cut
+
+    def _method(self, owner: Any, name: Any, *arguments: Any) -> Code:
+        return self._call(name, owner, *arguments)
+
+    def _call(self, name: Any, *arguments: Any) -> Code:
+        if name not in FUNCTIONS:
+            raise Misspelt(name.start_pos, f"unknown function '{name}'", did_you_mean(name, FUNCTIONS))
+        function = FUNCTIONS[name]
+        listed = [self.compile(tree) for tree in arguments if tree.data != "keyword"]
+        named = {str(t.children[0]): self.compile(t.children[1]) for t in arguments if t.data == "keyword"}
+
+        def call(run: Evaluation) -> Any:
+            values = [code(run) for code in listed]
+            options = {key: code(run) for key, code in named.items()}
+            try:
+                result = function(*values, **options)
+            except (TypeError, ValueError, OverflowError, RecursionError, re.error) as error:
+                cause = re.sub(r"^\S*\(\) ", "", str(error))
+                raise InvalidInput(f"{name}({', '.join(brief(v, 30) for v in values)}): {cause}") from None
+            if function is not len:
+                run.handle(values[0] if values else None)
+                run.weigh(result)
+            return bounded(result) if isinstance(result, int | float) else result
+
+        return call
+
+    def _sequence(self, *items: Any) -> Code:
+        codes = [self.compile(item) for item in items]
+        return lambda run: _collect(run, (code(run) for code in codes))
+
+    _pair = _sequence
+
+    def _mapping(self, *pairs: Any) -> Code:
+        code = self._sequence(*pairs)
+        return lambda run: _to_mapping(code(run))
+
+    def _mapping_comprehension(self, pair: Any, *loops: Any) -> Code:
+        code = self._comprehension(pair, *loops)
+        return lambda run: _to_mapping(code(run))
+
+    def _comprehension(self, element: Any, *loops: Any) -> Code:
+        outer = len(self._bound)
+        self._depth += len(loops)
+        levels = []
+        for targets, source, *conditions in (loop.children for loop in loops):
+            items, names = self.compile(source), [str(name) for name in targets.children]
+            self._bound += names
+            levels.append((names, items, [self.compile(condition) for condition in conditions]))
+        make = self.compile(element)
+        self._depth -= len(loops)
+        del self._bound[outer:]
+
+        def turns(run: Evaluation, level: int) -> Iterator[Any]:
+            names, source, conditions = levels[level]
+            items = items_of(source(run))
+            run.spend(len(items))
+            for item in items:
+                _bind(run.names, names, item)
+                for condition in conditions:
+                    if not condition(run):
+                        break
+                else:
+                    if level + 1 < len(levels):
+                        yield from turns(run, level + 1)
+                    else:
+                        yield make(run)
+
+        def build(run: Evaluation) -> list[Any]:
+            outside, run.names = run.names, dict(run.names)
+            result = _collect(run, turns(run, 0))
+            run.names = outside
+            return result
+
+        return build
+
+
+def _bind(names: Names, targets: list[str], item: Any) -> None:
+    if len(targets) == 1:
+        names[targets[0]] = item
+    elif isinstance(item, list) and len(item) == len(targets):
+        names.update(zip(targets, item, strict=True))
+    else:
+        raise InvalidInput(f"cannot unpack {brief(item)} into {', '.join(targets)}")
+
+
+def _collect(run: Evaluation, values: Iterator[Any]) -> list[Any]:
+    result, size = [], 0
+    for value in values:
+        size = within_size(size + run.weigh(value))
+        result.append(value)
+    return result
+
+
+def _to_mapping(pairs: list[list[Any]]) -> dict[Any, Any]:
+    for key, _ in pairs:
+        if isinstance(key, list | dict):
+            raise InvalidInput(f"a key must be text or a number, not {kind_of(key)}")
+    return {key: value for key, value in pairs}  # noqa: C416

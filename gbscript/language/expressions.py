@@ -1,0 +1,97 @@
+"""`${...}`: finding expressions in text, parsing them, and giving their values."""
+
+from __future__ import annotations
+
+import functools
+import re
+from typing import Any
+
+from lark import Lark, UnexpectedInput
+
+from gbscript import bundle
+from gbscript.errors import InvalidInput
+from gbscript.language import limits
+from gbscript.language.diagnostics import Position, error_at
+from gbscript.language.evaluation import Code, Compiler, Evaluation, Misspelt, Names
+from gbscript.language.values import NotKnownYet, has_unknown
+
+_OPENING = re.compile(r"\$?\$\{")
+_BRACE_OR_STRING = re.compile(r"""[{}]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.DOTALL)
+_HABITS = {"&": "and", "|": "or", "!": "not", "?": "A if CONDITION else B", "=": "==", "$": "the name alone"}
+
+
+@functools.cache
+def _parser() -> Lark:
+    return Lark((bundle.GRAMMAR / "expression.lark").read_text(encoding="utf-8"), parser="lalr")
+
+
+@functools.lru_cache(maxsize=1024)
+def _compile(source: str) -> tuple[Code, dict[str, int]]:
+    if len(source) > limits.EXPRESSION_CHARACTERS:
+        raise limits.PastLimit("the length of this expression", limits.EXPRESSION_CHARACTERS, "characters")
+    try:
+        tree = _parser().parse(source)
+    except UnexpectedInput as error:
+        token = getattr(error, "token", None)
+        if token is not None and token.type == "$END":
+            raise Misspelt(len(source), "the expression ends too early", None) from None
+        offset = error.pos_in_stream or 0
+        hint = f"write {_HABITS[source[offset]]}" if source[offset] in _HABITS else None
+        raise Misspelt(offset, f"unexpected '{token or source[offset]}' in the expression", hint) from None
+    compiler = Compiler()
+    return compiler.compile(tree), compiler.free
+
+
+class Expression:
+    """What stands between `${` and `}`."""
+
+    def __init__(self, source: str, near: Position) -> None:
+        # Quotes and folding move the text, so the line itself tells where it stands.
+        found = near.source.find("${" + source, near.column - 1)
+        self._exact = found >= 0
+        self.position = near._replace(column=found + 3) if self._exact else near
+        self.source = source
+        try:
+            self._code, offsets = _compile(source)
+        except InvalidInput as error:
+            offset = error.offset if isinstance(error, Misspelt) else 0
+            raise error_at(self._place(offset), error.message, error.hint) from None
+        self.names = {name: self._place(offset) for name, offset in offsets.items()}
+
+    def _place(self, offset: int) -> Position:
+        return self.position.shifted(offset) if self._exact else self.position
+
+    def evaluate(self, names: Names) -> Any:
+        """The value. Raises NotKnownYet where it depends on something that only a live run knows."""
+        try:
+            return self._code(Evaluation(names))
+        except (InvalidInput, TypeError, ValueError) as error:
+            if any(has_unknown(names.get(name)) for name in self.names):
+                raise NotKnownYet from None
+            raise error_at(self.position, str(error), getattr(error, "hint", None)) from None
+
+
+def split_text(text: str, position: Position) -> list[str | Expression]:
+    """Text as its plain stretches and its expressions."""
+    parts: list[str | Expression] = []
+    done = 0
+    while opening := _OPENING.search(text, done):
+        parts.append(text[done : opening.start()])
+        if opening[0] == "$${":
+            parts.append("${")
+            done = opening.end()
+        else:
+            done = _end_of_expression(text, opening.end(), position)
+            parts.append(Expression(text[opening.end() : done - 1], position))
+    parts.append(text[done:])
+    return [part for part in parts if part != ""]
+
+
+def _end_of_expression(text: str, start: int, position: Position) -> int:
+    depth = 1
+    for token in _BRACE_OR_STRING.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if depth == 0:
+            return token.end()
+    hint = "write $${ for a literal ${; quote an expression that contains ' #'"
+    raise error_at(position, "this ${ is never closed", hint)

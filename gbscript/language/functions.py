@@ -1,0 +1,153 @@
+"""The functions that expressions can call. All are pure, and take and give plain data."""
+
+from __future__ import annotations
+
+import json
+import math
+import os.path
+import re
+from collections.abc import Callable
+from typing import Any
+
+from gbscript.language import limits
+from gbscript.language.operators import BINARY, items_of, look_up
+from gbscript.language.values import as_text, number_or_text, within_size
+
+_NOTHING: Any = object()
+
+
+def _by(field: Any) -> Callable[[Any], Any]:
+    if field is None:
+        return lambda item: item
+    return lambda item: [look_up(item, name) for name in (field if isinstance(field, list) else [field])]
+
+
+def _extreme(choose: Callable[..., Any]) -> Callable[..., Any]:
+    def extreme(*values: Any, by: Any = None, default: Any = _NOTHING) -> Any:
+        items = items_of(values[0]) if len(values) == 1 else values
+        return default if not items and default is not _NOTHING else choose(items, key=_by(by))
+
+    return extreme
+
+
+def _filled(items: Any) -> list[Any]:
+    if not items:
+        raise ValueError("the list is empty")
+    return items_of(items)
+
+
+def _median(items: Any) -> Any:
+    ordered = sorted(_filled(items))
+    middle = len(ordered) // 2
+    return ordered[middle] if len(ordered) % 2 else (ordered[middle - 1] + ordered[middle]) / 2
+
+
+def _round(number: Any, digits: int | None = None) -> Any:
+    return round(number, None if digits is None else max(-limits.NUMBER_BITS, digits))
+
+
+def _range(*bounds: int) -> list[int]:
+    numbers = range(*bounds)
+    within_size(len(numbers[: limits.VALUE_ITEMS + 1]))
+    return list(numbers)
+
+
+def _zip(*lists: Any) -> list[list[Any]]:
+    within_size(sum(map(len, lists)))
+    return [list(items) for items in zip(*map(items_of, lists), strict=False)]
+
+
+def _enumerate(items: Any, start: int = 0) -> list[list[Any]]:
+    within_size(3 * len(items))
+    return [[index, item] for index, item in enumerate(items_of(items), start)]
+
+
+def _group_by(rows: Any, field: Any) -> dict[Any, list[Any]]:
+    groups: dict[Any, list[Any]] = {}
+    for row in items_of(rows):
+        groups.setdefault(look_up(row, field), []).append(row)
+    return groups
+
+
+def _join(items: Any, separator: Any = "") -> str:
+    if isinstance(items, str) and isinstance(separator, list):  # ", ".join(items)
+        items, separator = separator, items
+    within_size(len(items) * len(separator) // 5)
+    return str.join(separator, map(as_text, items_of(items)))
+
+
+def _split(text: str, separator: str | None = None) -> list[str]:
+    return str.split(text, separator, limits.VALUE_ITEMS)
+
+
+def _replace(text: str, old: str, new: str) -> str:
+    within_size(str.count(text, old) * len(new) // 5)
+    return text.replace(old, new)
+
+
+def _format(value: Any, spec: str) -> str:
+    for width in re.findall(r"\d+", spec):
+        within_size(int(width))
+    return format(value, spec)
+
+
+def _find_all(text: str, regex: str) -> list[Any]:
+    found = []
+    for match in re.finditer(regex, text):
+        groups = [group and number_or_text(group) for group in match.groups() or [match[0]]]
+        found.append(groups if len(groups) > 1 else groups[0])
+        within_size(len(found) * 4)
+    return found
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": abs,
+    "all": lambda items: all(items_of(items)),
+    "any": lambda items: any(items_of(items)),
+    "basename": os.path.basename,
+    "bool": bool,
+    "ceil": math.ceil,
+    "cos": math.cos,
+    "count": lambda items, item: (items if isinstance(items, str) else items_of(items)).count(item),
+    "dict": lambda pairs: dict(pairs),
+    "dirname": os.path.dirname,
+    "endswith": str.endswith,
+    "enumerate": _enumerate,
+    "find_all": _find_all,
+    "float": float,
+    "floor": math.floor,
+    "format": _format,
+    "from_json": lambda text: json.loads(text),
+    "get": lambda mapping, key, default=None: look_up(mapping, key) if BINARY["in"](key, mapping) else default,
+    "group_by": _group_by,
+    "int": int,
+    "items": lambda mapping: [list(pair) for pair in dict.items(mapping)],
+    "join": _join,
+    "keys": lambda mapping: list(dict.keys(mapping)),
+    "len": len,
+    "lines": str.splitlines,
+    "list": items_of,
+    "lower": str.lower,
+    "max": _extreme(max),
+    "mean": lambda items: sum(_filled(items)) / len(items),
+    "median": _median,
+    "min": _extreme(min),
+    "range": _range,
+    "replace": _replace,
+    "reversed": lambda items: items_of(items)[::-1],
+    "round": _round,
+    "sin": math.sin,
+    "sorted": lambda items, by=None, reverse=False: sorted(items_of(items), key=_by(by), reverse=reverse),
+    "split": _split,
+    "sqrt": math.sqrt,
+    "startswith": str.startswith,
+    "stem": lambda path: os.path.splitext(os.path.basename(path))[0],
+    "str": as_text,
+    "strip": str.strip,
+    "sum": lambda items: sum(items_of(items)),
+    "to_json": lambda value: json.dumps(value, ensure_ascii=False),
+    "unique": lambda items: list(dict.fromkeys(items_of(items))),
+    "upper": str.upper,
+    "values": lambda mapping: list(dict.values(mapping)),
+    "zip": _zip,
+}
