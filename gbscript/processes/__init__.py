@@ -1,0 +1,1 @@
+"""Launched programs, their logs, and the janitor that ends them."""

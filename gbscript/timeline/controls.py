@@ -1,0 +1,129 @@
+"""The keyboard and pointer of a run: turns events into requests for the current window, and plays them."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from gbscript.errors import StepFailure
+from gbscript.geometry import Box
+from gbscript.timeline.events import DEFAULT_HOLD, Event
+from gbscript.timeline.link import DispatcherLink
+from gbscript.timeline.orders import Add, Report
+from gbscript.timeline.playback import Playback
+from gbscript.x11.connection import server_alive
+from gbscript.x11.desktop import Desktop
+from gbscript.x11.keyboard import Keyboard
+from gbscript.x11.xtest import Encoder, Stroke
+
+_RECYCLE_PAUSE = 0.3
+"""For the program to read the keys typed so far, before their borrowed keycodes get other meanings."""
+_SHORTEST_GAP = 0.003
+"""Toolkits take a release and a press within 2 ms for auto-repeat."""
+
+
+class Controls:
+    """`sleep` is the run's, which raises when the run is to stop."""
+
+    def __init__(
+        self, desktop: Desktop, link: DispatcherLink, server: int | None, sleep: Callable[[float], None]
+    ) -> None:
+        self._desktop = desktop
+        self._link = link
+        self._sleep = sleep
+        self._tracks = itertools.count(1)
+        self._open: dict[int, Playback] = {}
+        self._rested: dict[str | int | None, float] = {}
+        self._encoder = Encoder(desktop.connection)
+        self._keyboard = Keyboard(desktop.connection, self._encoder, lambda undo: link.order(Add(0, [], at_exit=undo)))
+        link.connect(desktop.address, server, self._on_report)
+        if desktop.private:
+            # The first XTest key makes the server announce a new keyboard, and every program reload its map.
+            self.send([Event(0, "key_down", "Shift_L"), Event(0, "key_up", "Shift_L")])
+
+    @property
+    def latency(self) -> float:
+        """Measured seconds from the dispatcher sending a request to a client hearing of it."""
+        return self._link.ready.latency
+
+    def _on_report(self, report: Report | None) -> None:
+        outcomes, ended = report or ([], [(track, False) for track in list(self._open)])
+        for track, number, sent, zero in outcomes:
+            if playback := self._open.get(track):
+                playback.settle(number, sent, zero)
+        for track, lost_focus in ended:
+            if playback := self._open.get(track):
+                playback.end(lost_focus)
+
+    @contextlib.contextmanager
+    def playback(self, patient: bool = False) -> Iterator[Playback]:
+        """A track aimed at the current window. Leaving the block lets go of all that it holds."""
+        order = Add(next(self._tracks), [], patient, self._desktop.claim_input())
+        area = self._desktop.current.box if self._desktop.current else self._desktop.screen
+        playback = self._open[order.track] = Playback(self._link, order, lambda events: self._encode(events, area))
+        try:
+            yield playback
+        finally:
+            playback.cancel()
+            del self._open[order.track]
+
+    @contextlib.contextmanager
+    def sending(self, events: Sequence[Event], lead: float = 0.0) -> Iterator[Playback]:
+        """Starts untimed input `lead` seconds from now. Keys that it leaves down stay down inside the block."""
+        with self.playback(patient=True) as playback:
+            playback.add(events)
+            rested = (self._rested.get(event.key or event.button, 0) - event.at for event in events)
+            playback.move_zero(max([time.monotonic() + lead, *rested]))
+            yield playback
+            self.finish(playback)
+        # A game that polls must see a key up for a while to count the next press.
+        holds = {e.key or e.button: e.release.at - e.at for e in events if e.release}
+        now = time.monotonic()
+        self._rested = {k: now + max(_SHORTEST_GAP, min(hold, DEFAULT_HOLD)) for k, hold in holds.items()}
+
+    def finish(self, playback: Playback) -> None:
+        while not playback.wait(0.02):
+            self._sleep(0)
+
+    def send(self, events: Sequence[Event]) -> None:
+        """Plays untimed input to its end. Nothing of it is skipped, however late."""
+        for batch in self._batches(events):
+            if self._keyboard.must_recycle({event.key for event in batch if event.key}):
+                self._sleep(_RECYCLE_PAUSE)
+            with self.sending(batch):
+                pass
+
+    def _batches(self, events: Sequence[Event]) -> Iterator[list[Event]]:
+        """Cuts a text where it has more foreign characters than there are spare keycodes."""
+        batch: list[Event] = []
+        foreign: set[str] = set()
+        start = 0.0
+        for event in events:
+            if event.typed and event.key and event.key not in foreign and self._keyboard.lacks(event.key):
+                if foreign and len(foreign) == self._keyboard.spare_keys:
+                    yield batch
+                    batch, foreign, start = [], set(), event.at
+                foreign.add(event.key)
+            event.at -= start
+            batch.append(event)
+        yield batch
+
+    @server_alive()
+    def _encode(self, events: Sequence[Event], area: Box) -> list[tuple[Stroke, ...]]:
+        self._keyboard.provide({event.key for event in events if event.key})
+        caps_lock = any(event.typed for event in events) and self._keyboard.caps_lock()
+        return [self._strokes(event, area, caps_lock) for event in events]
+
+    def _strokes(self, event: Event, area: Box, caps_lock: bool) -> tuple[Stroke, ...]:
+        if event.key:
+            return self._keyboard.strokes(event.key, event.action == "key_down", caps_lock and event.typed)
+        if event.button:
+            return (self._encoder.button(event.button, event.action == "button_down"),)
+        assert event.point
+        x, y = area.x + event.point[0], area.y + event.point[1]
+        screen = self._desktop.screen
+        if not screen.intersection(Box(x, y, 1, 1)):
+            raise StepFailure(f"the point {list(event.point)} is off the {screen.w}x{screen.h} screen")
+        return (self._encoder.move(x, y),)

@@ -1,0 +1,70 @@
+"""What a timeline is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gbscript.language.diagnostics import Position
+
+DEFAULT_HOLD = 0.04
+"""Longer than a frame at 30 fps, so that a game that polls the keyboard sees the key."""
+BUTTONS = {"left": 1, "middle": 2, "right": 3}
+RELEASES = ("key_up", "button_up")
+INPUTS = ("key_down", "button_down", "move", *RELEASES)
+
+
+@dataclass(slots=True, eq=False)
+class Event:
+    at: float
+    """Seconds from time zero."""
+    action: str
+    key: str | None = None
+    button: int | None = None
+    point: tuple[int, int] | None = None
+    """Relative to the current window."""
+    release: Event | None = None
+    """For a key or button going down, the event that lets it go."""
+    typed: bool = False
+    """Part of a text, which must come out as written whatever Caps Lock says."""
+    secret: bool = False
+    task: Callable[[Any], None] | None = None
+    """For what is not input, such as a screenshot: the runtime calls it with the context when it is due."""
+    details: dict[str, Any] | None = None
+    position: Position | None = None
+    sent: float | None = None
+    """Seconds from `zero` at which it was sent."""
+    zero: float | None = None
+    """Time zero as it stood then, on the monotonic clock. Set with no `sent`, the event was skipped."""
+
+    def describe(self) -> dict[str, Any]:
+        """The event as plans and records show it."""
+        shown: dict[str, Any] = {"at_ms": milliseconds(self.at), "action": self.action}
+        if self.key is not None:
+            shown["key"] = "***" if self.secret else self.key
+        if self.button is not None:
+            shown["button"] = self.button
+        if self.point is not None:
+            shown["x"], shown["y"] = self.point
+        if self.details:
+            shown.update(self.details)
+        if self.position:
+            shown["line"] = self.position.line
+        return shown
+
+
+def milliseconds(seconds: float) -> float:
+    rounded = round(seconds * 1000, 3)
+    return int(rounded) if rounded.is_integer() else rounded
+
+
+def key_press(keys: Sequence[str], at: float = 0.0, hold: float = DEFAULT_HOLD) -> list[Event]:
+    """A key or a chord: down in order, and up in reverse."""
+    ups = [Event(at + hold, "key_up", key) for key in keys]
+    return [Event(at, "key_down", up.key, release=up) for up in ups] + ups[::-1]
+
+
+def button_press(button: int, at: float = 0.0, hold: float = DEFAULT_HOLD) -> list[Event]:
+    up = Event(at + hold, "button_up", button=button)
+    return [Event(at, "button_down", button=button, release=up), up]

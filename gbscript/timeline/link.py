@@ -1,0 +1,97 @@
+"""The runtime's end of the dispatcher: starts it, passes orders, and takes its reports."""
+
+from __future__ import annotations
+
+import contextlib
+import multiprocessing
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from gbscript.errors import GbscriptError, MachineError, StepFailure
+from gbscript.timeline.orders import Add, Cancel, MoveZero, Ready, Report
+from gbscript.x11.connection import Address
+from gbscript.x11.xtest import Wire
+
+
+class DispatcherGone(StepFailure):
+    def __init__(self) -> None:
+        super().__init__("the dispatcher has gone, so no input can be sent")
+
+
+class DispatcherLink:
+    """The process starts at once and loads while the X server does. `connect` then makes it ready."""
+
+    def __init__(self) -> None:
+        self._channel, theirs = multiprocessing.Pipe()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "gbscript.timeline.dispatcher", str(theirs.fileno())],
+                cwd=Path(__file__).parents[2],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        self.alive = True
+        self.ready = Ready(0.0, realtime=False)
+        self._address: Address | None = None
+        self._sending = threading.Lock()
+        self._listener: threading.Thread | None = None
+        self._releases: set[bytes] = set()
+        self._at_exit = b""
+
+    def connect(self, address: Address, server: int | None, on_report: Callable[[Report | None], None]) -> None:
+        """`on_report` is called in another thread, and with None once the dispatcher has gone."""
+        try:
+            self._channel.send((address, server))
+            self.ready = self._channel.recv()
+        except (EOFError, OSError):
+            raise MachineError(f"the dispatcher did not start on display {address.name}") from None
+        self._address = address
+        self._listener = threading.Thread(target=self._listen, args=[on_report], daemon=True)
+        self._listener.start()
+
+    def _listen(self, on_report: Callable[[Report | None], None]) -> None:
+        with contextlib.suppress(EOFError, OSError):
+            while True:
+                on_report(self._channel.recv())
+        self.alive = False
+        if self.process.wait():
+            self._let_go_in_its_place()
+        on_report(None)
+
+    def _let_go_in_its_place(self) -> None:
+        assert self._address
+        with contextlib.suppress(GbscriptError, OSError), self._sending:
+            wire = Wire(self._address)
+            with wire.socket:
+                wire.sync(b"".join(self._releases) + self._at_exit)
+
+    def order(self, order: Add | MoveZero | Cancel) -> None:
+        with self._sending:
+            if isinstance(order, Add):
+                self._releases.update(stroke.release for _, _, strokes in order.cues for stroke in strokes)
+                self._at_exit += order.at_exit
+            try:
+                self._channel.send(order)
+            except OSError:
+                raise DispatcherGone from None
+
+    def close(self) -> None:
+        # Closing our end would not wake the listener, nor tell the dispatcher while the listener holds it open.
+        with socket.socket(fileno=os.dup(self._channel.fileno())) as channel:
+            channel.shutdown(socket.SHUT_WR)
+        try:
+            self.process.wait(timeout=2)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+        if self._listener:
+            self._listener.join(timeout=2)
+        self._channel.close()

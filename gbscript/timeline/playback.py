@@ -1,0 +1,100 @@
+"""A timeline being played: events can be added, and its zero moved, while it runs."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gbscript.errors import StepFailure
+from gbscript.timeline.events import INPUTS, RELEASES, Event
+from gbscript.timeline.link import DispatcherGone, DispatcherLink
+from gbscript.timeline.orders import Add, Cancel, MoveZero
+from gbscript.x11.xtest import Stroke
+
+_CUES_IN_AN_ORDER = 64
+"""Few enough that reading an order does not make the dispatcher late."""
+
+Encode = Callable[[Sequence[Event]], list[tuple[Stroke, ...]]]
+
+
+@dataclass(eq=False)
+class Playback:
+    """One track of the dispatcher. Nothing plays until `move_zero` is first called. Safe in any thread."""
+
+    link: DispatcherLink
+    order: Add
+    """The track's number and options, with no cues."""
+    encode: Encode
+    events: list[Event] = field(default_factory=list)
+    zeros: list[tuple[float, float]] = field(default_factory=list)
+    """When each time zero was set, and that zero."""
+    measured: dict[str, Any] = field(default_factory=dict)
+    """What the clock measured, for the run record."""
+    settled: int = 0
+    """How many input events have been sent or skipped."""
+    lost_focus: bool = False
+    _inputs: int = 0
+    _over: bool = False
+    _changed: threading.Condition = field(default_factory=threading.Condition)
+
+    @property
+    def zero(self) -> float:
+        return self.zeros[-1][1]
+
+    def add(self, events: Sequence[Event]) -> None:
+        """Events that are not input are only kept, for the caller to carry out."""
+        with self._changed:
+            numbered = [(n, e) for n, e in enumerate(events, len(self.events)) if e.action in INPUTS]
+            strokes = self.encode([event for _, event in numbered])
+            self.events += events
+            self._inputs += len(numbered)
+        cues = [(event.at, n, requests) for (n, event), requests in zip(numbered, strokes, strict=True)]
+        for start in range(0, len(cues), _CUES_IN_AN_ORDER):
+            self.link.order(self.order._replace(cues=cues[start : start + _CUES_IN_AN_ORDER]))
+
+    def move_zero(self, zero: float) -> None:
+        """Puts time zero at this instant of the monotonic clock, for every event not yet sent."""
+        if not self.zeros:
+            self.link.order(self.order)
+        self.zeros.append((time.monotonic(), zero))
+        self.link.order(MoveZero(self.order.track, zero))
+
+    def cancel(self) -> None:
+        """Ends the playback: drops what has not been sent, and lets go of what it holds."""
+        try:
+            self.link.order(Cancel(self.order.track))
+        except DispatcherGone:
+            return
+        with self._changed:
+            self._changed.wait_for(lambda: self._over, timeout=2)
+
+    def wait(self, seconds: float) -> bool:
+        """Waits at most this long for all input to be sent, and tells whether it has been."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.settled == self._inputs or self._over, timeout=seconds)
+        if self.lost_focus:
+            raise StepFailure("the window lost the focus or closed, so input was stopped")
+        if self.settled < self._inputs and not self.link.alive:
+            raise DispatcherGone
+        return self.settled == self._inputs or self._over
+
+    def more_to_press(self, after: float) -> bool:
+        """Whether anything but releases is due after this instant."""
+        return any(self.zero + e.at > after and e.action not in (*RELEASES, "wait") for e in reversed(self.events))
+
+    def settle(self, number: int, sent: float | None, zero: float) -> None:
+        with self._changed:
+            event = self.events[number]
+            event.sent, event.zero = None if sent is None else sent - zero, zero
+            self.settled += 1
+            if self.settled == self._inputs:
+                self._changed.notify_all()
+
+    def end(self, lost_focus: bool) -> None:
+        with self._changed:
+            self._over = True
+            self.lost_focus |= lost_focus
+            self._changed.notify_all()

@@ -1,0 +1,65 @@
+"""Pixels from the screen, through shared memory."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from dataclasses import dataclass
+
+import cv2
+import mss
+import numpy as np
+from mss.exception import ScreenShotError
+
+from gbscript.errors import MachineError, StepFailure
+from gbscript.geometry import Box, Image
+from gbscript.x11.connection import Address, ServerGone
+
+# Its worker threads would take cores from the game, for pictures too small to gain from them.
+cv2.setNumThreads(0)
+
+
+@dataclass(frozen=True)
+class Frame:
+    pixels: Image
+    box: Box
+    """Where it is on the screen."""
+    offset: tuple[int, int]
+    """Where its top left pixel is in the current window."""
+    asked: float
+    time: float
+    """The server copied the pixels between `asked` and `time`, on the monotonic clock."""
+
+
+class Camera:
+    """May be used from any thread."""
+
+    def __init__(self, address: Address, screen: Box, depth: int) -> None:
+        if depth not in (24, 32):
+            raise MachineError(f"display {address.name} has a colour depth of {depth} bits; gbscript needs 24")
+        self._screen = screen
+        try:
+            with address.credentials():
+                self._mss = mss.MSS(display=address.local_name)
+        except ScreenShotError as error:
+            raise MachineError(f"cannot capture display {address.name}: {error}") from None
+
+    def capture(self, box: Box, origin: tuple[int, int] = (0, 0)) -> Frame:
+        """The part of `box`, in screen pixels, that is on the screen. `origin` is the window's corner."""
+        shown = box.intersection(self._screen)
+        if shown is None:
+            region = list(box.moved(-origin[0], -origin[1]))
+            raise StepFailure(f"the region {region} is off the {self._screen.w}x{self._screen.h} screen")
+        asked = time.monotonic()
+        try:
+            shot = self._mss.grab({"left": shown.x, "top": shown.y, "width": shown.w, "height": shown.h})
+        except (ScreenShotError, AssertionError):  # mss asserts when the server dies
+            raise ServerGone from None
+        taken = time.monotonic()
+        raw = np.frombuffer(shot.raw, np.uint8).reshape(shown.h, shown.w, 4)
+        pixels = np.asarray(cv2.cvtColor(raw, cv2.COLOR_BGRA2RGB), np.uint8)
+        return Frame(pixels, shown, (shown.x - origin[0], shown.y - origin[1]), asked, taken)
+
+    def close(self) -> None:
+        with contextlib.suppress(ScreenShotError, AssertionError):
+            self._mss.close()

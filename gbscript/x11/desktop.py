@@ -1,0 +1,89 @@
+"""A display as steps see it: its windows, the current one, and pictures relative to that."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from gbscript.errors import StepFailure
+from gbscript.geometry import Box
+from gbscript.x11.capture import Camera, Frame
+from gbscript.x11.connection import Address, Connection, server_alive
+from gbscript.x11.windows import Window, Windows
+
+
+class WindowGone(StepFailure):
+    def __init__(self, window: Window) -> None:
+        super().__init__(f"the window '{window.title}' has closed")
+
+
+class Desktop:
+    """`private` says that the display is the run's own, where the focus may be taken back at any time."""
+
+    def __init__(self, address: Address, private: bool) -> None:
+        self.address = address
+        self.private = private
+        self.connection = Connection(address)
+        screen = self.connection.screen
+        self.screen = Box(0, 0, screen.width_in_pixels, screen.height_in_pixels)
+        try:
+            self.camera = Camera(address, self.screen, screen.root_depth)
+        except BaseException:
+            self.connection.disconnect()
+            raise
+        self.windows = Windows(self.connection)
+        self.current: Window | None = None
+        self.chosen_at = 0.0
+        self._wanted: Callable[[Window], bool] = bool
+
+    @server_alive()
+    def visible(self) -> list[Window]:
+        return self.windows.visible()
+
+    @server_alive()
+    def choose(self, window: Window, wanted: Callable[[Window], bool]) -> bool:
+        """Makes the window current, and tells whether it took the focus. `wanted` knows its replacement."""
+        self.current, self._wanted, self.chosen_at = window, wanted, time.monotonic()
+        self.windows.focus(window.id)
+        return self.windows.has_focus(window.id)
+
+    @server_alive()
+    def area(self) -> Box:
+        """Where the current window is now; the whole screen while there is none."""
+        if (last := self.current) is None:
+            return self.screen
+        if box := self.windows.locate(last.id):
+            self.current = replace(last, box=box)
+            return box
+        # SDL and others destroy their window and map a new one.
+        for window in self.windows.visible():
+            if window.pid == last.pid and self._wanted(window):
+                self.choose(window, self._wanted)
+                return window.box
+        raise WindowGone(last)
+
+    @server_alive()
+    def claim_input(self) -> frozenset[int]:
+        """Sees to it that keys will reach the current window. Gives the windows that input must be kept to."""
+        self.area()
+        if self.current is None:
+            return frozenset()
+        if not self.private:
+            return self.windows.family(self.current.id)
+        if not self.windows.has_focus(self.current.id):
+            self.windows.focus(self.current.id)
+        return frozenset()
+
+    def capture(self, region: Box | None = None, *, screen: bool = False) -> Frame:
+        """The current window or, with `screen`, the screen; or a region of either."""
+        area = self.screen if screen else self.area()
+        box = region.moved(area.x, area.y).intersection(area) if region else area
+        if box is None:
+            whole = "window" if self.current and not screen else "screen"
+            raise StepFailure(f"the region {list(region or area)} lies outside the {area.w}x{area.h} {whole}")
+        return self.camera.capture(box, (area.x, area.y))
+
+    def close(self) -> None:
+        self.camera.close()
+        self.connection.disconnect()

@@ -1,0 +1,57 @@
+"""A private Xvfb: no TCP, and a cookie of its own."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import select
+import socket
+import struct
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from gbscript.errors import InvalidInput, MachineError
+from gbscript.machine import require_programs
+from gbscript.x11.connection import Address
+
+_FAMILY_LOCAL = 256
+_START_SECONDS = 60
+
+
+class PrivateServer:
+    """Starts at once, and is ready when `address` returns. Whoever gives `spawn` also ends the process."""
+
+    def __init__(self, folder: Path, size: str, spawn: Callable[..., subprocess.Popen[bytes]]) -> None:
+        require_programs({"Xvfb": "xvfb"})
+        self._authority = folder / "Xauthority"
+        self._log = folder / "Xvfb.log"
+        # The display number is not known yet; an empty one matches any.
+        fields = (socket.gethostname().encode(), b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16))
+        entry = struct.pack(">H", _FAMILY_LOCAL) + b"".join(struct.pack(">H", len(f)) + f for f in fields)
+        self._authority.touch(0o600)
+        self._authority.write_bytes(entry)
+        reading, writing = os.pipe()
+        self._announcement = os.fdopen(reading, "rb")
+        command = ["Xvfb", "-displayfd", str(writing), "-auth", str(self._authority), "-nolisten", "tcp"]
+        command += ["-noreset", "-screen", "0", f"{size}x24", "-s", "0"]
+        try:
+            self.process = spawn(command, self._log, pass_fds=[writing])
+        finally:
+            os.close(writing)
+
+    def address(self) -> Address:
+        with self._announcement as pipe:
+            waiting = select.poll()
+            waiting.register(pipe)
+            number = pipe.readline().strip() if waiting.poll(_START_SECONDS * 1000) else b""
+        if not number:
+            raise MachineError(f"Xvfb did not start: {self._log.read_text(errors='replace').strip()[-500:]}")
+        return Address(f":{int(number)}", str(self._authority))
+
+
+def set_layout(address: Address, layout: str) -> None:
+    require_programs({"setxkbmap": "x11-xkb-utils"})
+    command = ["setxkbmap", "-layout", layout]
+    if subprocess.run(command, env=os.environ | address.environment, capture_output=True).returncode:
+        raise InvalidInput(f"unknown keyboard layout '{layout}'", "layouts are XKB's: us, de, fr, us(dvorak)")

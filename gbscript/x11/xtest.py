@@ -1,0 +1,89 @@
+"""XTest requests encoded ahead of time, and a socket that sends them as they are."""
+
+from __future__ import annotations
+
+import functools
+import socket
+import sys
+from typing import NamedTuple
+
+from Xlib import X
+from Xlib.ext.xtest import FakeInput
+from Xlib.protocol import request
+
+from gbscript.errors import MachineError
+from gbscript.x11.connection import Address, Connection
+
+_PACKET = 32
+"""Bytes in every event, every error and the one reply that we ask for."""
+_REPLY = 1
+_BUTTONS = 256
+GRAB: bytes = request.GrabServer._request.to_binary()
+UNGRAB: bytes = request.UngrabServer._request.to_binary()
+_ASK_FOCUS: bytes = request.GetInputFocus._request.to_binary()
+
+
+class Stroke(NamedTuple):
+    """One request, with what it does to the key or button that `control` numbers."""
+
+    request: bytes
+    change: int = 0
+    """1 for down, -1 for up, 0 for pointer motion."""
+    control: int = 0
+    release: bytes = b""
+    shared: bool = False
+    """A modifier: pressed while down, it stays down. Any other control is struck again."""
+
+
+class Encoder:
+    def __init__(self, connection: Connection) -> None:
+        opcode = connection.opcode("XTEST")
+        if opcode is None:
+            raise MachineError("this X server has no XTEST extension")
+        self._opcode = opcode
+        self._root = int(connection.root.id)
+
+    def key(self, keycode: int, down: bool, shared: bool = False) -> Stroke:
+        return _switch(self._opcode, X.KeyPress, keycode, keycode, down, shared)
+
+    def button(self, number: int, down: bool) -> Stroke:
+        return _switch(self._opcode, X.ButtonPress, number, _BUTTONS + number, down, False)
+
+    def move(self, x: int, y: int) -> Stroke:
+        return Stroke(_fake(self._opcode, X.MotionNotify, 0, self._root, x, y))
+
+
+@functools.cache
+def _switch(opcode: int, press: int, detail: int, control: int, down: bool, shared: bool) -> Stroke:
+    release = _fake(opcode, press + 1, detail)
+    if down:
+        return Stroke(_fake(opcode, press, detail), 1, control, release, shared)
+    return Stroke(release, -1, control)
+
+
+def _fake(opcode: int, kind: int, detail: int, root: int = X.NONE, x: int = 0, y: int = 0) -> bytes:
+    fields = {"event_type": kind, "detail": detail, "time": X.CurrentTime, "root": root, "x": x, "y": y}
+    return bytes(FakeInput._request.to_binary(opcode=opcode, **fields))
+
+
+class Wire:
+    """A connection that python-xlib opens and then leaves alone, so that sending costs one system call."""
+
+    def __init__(self, address: Address) -> None:
+        self._connection = Connection(address)
+        self.socket: socket.socket = self._connection.socket
+        self.socket.setblocking(True)
+        self.send = self.socket.sendall
+
+    def receive(self) -> bytes:
+        packet = self.socket.recv(_PACKET, socket.MSG_WAITALL)
+        if len(packet) < _PACKET:
+            raise ConnectionResetError
+        return packet
+
+    def sync(self, first: bytes = b"") -> int:
+        """Sends `first`, waits until the server has done everything, and gives the window with the focus."""
+        self.send(first + _ASK_FOCUS)
+        while (packet := self.receive())[0] != _REPLY:
+            pass
+        return int.from_bytes(packet[8:12], sys.byteorder)
