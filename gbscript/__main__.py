@@ -1,0 +1,3 @@
+from gbscript.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""From text to a checked script: every fault that can be known without running it."""

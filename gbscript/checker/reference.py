@@ -1,0 +1,124 @@
+"""The steps' reference, drawn from their definitions."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+import itertools
+import sys
+import typing
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from gbscript.checker.registry import Registry
+from gbscript.checker.signatures import alternatives, annotation_of, fields_of, is_model
+from gbscript.language.durations import show_duration
+from gbscript.language.values import as_text
+from gbscript.steps.arguments import Condition, Deferred, Included, Kind, Steps
+from gbscript.steps.base import Step
+
+_TYPES: dict[Any, str] = {
+    str: "text", int: "whole number", float: "number", bool: "true or false", Any: "value", Deferred: "value",
+    Condition: "condition", Steps: "steps", Included: "script path", list: "list", dict: "mapping",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class ArgumentEntry:
+    name: str
+    kind: str
+    default: str
+    description: str
+
+
+@functools.cache
+def _module_tree(name: str) -> ast.Module:
+    return ast.parse(inspect.getsource(sys.modules[name]))
+
+
+def field_descriptions(model: type[BaseModel]) -> dict[str, str]:
+    """The docstring below each field. Pydantic can read these too, but then at every start."""
+    found = {}
+    for base in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
+        classes = (node for node in ast.walk(_module_tree(base.__module__)) if isinstance(node, ast.ClassDef))
+        for body in (node.body for node in classes if node.name == base.__name__):
+            for field, after in itertools.pairwise(body):
+                text = (
+                    after.value.value if isinstance(after, ast.Expr) and isinstance(after.value, ast.Constant) else None
+                )
+                if isinstance(field, ast.AnnAssign) and isinstance(field.target, ast.Name) and isinstance(text, str):
+                    found[field.target.id] = " ".join(text.split())
+    return {field.alias or name: field.description or found.get(name, "") for name, field in model.model_fields.items()}
+
+
+def _kind(annotation: Any) -> str:
+    words = []
+    for option in alternatives(annotation):
+        origin, inner = typing.get_origin(option), typing.get_args(option)
+        if isinstance(option, Kind):
+            words.append(option.name)
+        elif origin is Literal:
+            words += map(as_text, inner)
+        elif origin in (list, dict) and inner[-1] is not Any:
+            words.append(f"{_TYPES[origin]} of {_kind(inner[-1])}")
+        elif is_model(option):
+            words.append(f"{{{', '.join(name for name, field in fields_of(option).items() if field.is_required())}}}")
+        elif option is not type(None):
+            words.append(_TYPES.get(origin or option, getattr(option, "__name__", "value")))
+    return ", ".join(words[:-1]) + " or " * (len(words) > 1) + words[-1]
+
+
+def _default(field: FieldInfo, kind: str) -> str:
+    if field.is_required():
+        return "required"
+    if field.default_factory or field.default in (None, [], {}):
+        return ""
+    return (
+        show_duration(field.default)
+        if "duration" in kind and isinstance(field.default, int | float)
+        else as_text(field.default)
+    )
+
+
+def arguments_of(model: type[BaseModel]) -> list[ArgumentEntry]:
+    described = field_descriptions(model)
+    kinds = {name: _kind(annotation_of(field)) for name, field in fields_of(model).items()}
+    return [
+        ArgumentEntry(name, kinds[name], _default(f, kinds[name]), described[name])
+        for name, f in fields_of(model).items()
+    ]
+
+
+def description_of(step: type[Step]) -> list[str]:
+    """Its docstring's paragraphs. The first sentence is its summary."""
+    return [" ".join(paragraph.split()) for paragraph in inspect.cleandoc(step.__doc__ or "").split("\n\n")]
+
+
+def summary_of(step: type[Step]) -> str:
+    return description_of(step)[0].split(". ")[0].rstrip(".")
+
+
+def reference_page(registry: Registry) -> str:
+    """docs/steps.md."""
+    lines = [
+        "# Steps",
+        "",
+        "`make generated` writes this page from the steps' definitions. `gbscript steps NAME` prints one entry.",
+        "",
+        "A value that stands alone is the step's first argument. Any step takes `if` and `label`, and one that gives",
+        "a result takes `as`. [The language](language.md) describes the kinds of argument.",
+        "",
+        "| Step | Does |",
+        "|---|---|",
+        *(f"| [`{name}`](#{name}) | {summary_of(step)} |" for name, step in sorted(registry.items())),
+    ]
+    for name, step in sorted(registry.items()):
+        lines += ["", f"## {name}", "", "\n\n".join(description_of(step))]
+        if arguments := arguments_of(step):
+            lines += ["", "| Argument | Kind | Default | Meaning |", "|---|---|---|---|"]
+            lines += [f"| `{a.name}` | {a.kind} | {a.default} | {a.description} |" for a in arguments]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,135 @@
+"""A script once it has been checked."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gbscript.language.diagnostics import Diagnostic, Position
+from gbscript.language.templates import MappingOf, Template
+from gbscript.language.values import Unknown
+from gbscript.steps.arguments import Deferred, Included, Steps
+from gbscript.steps.base import ClockStep, Step
+
+
+@dataclass(eq=False)
+class Statement:
+    """One step of a script, its expressions not yet filled in."""
+
+    name: str
+    position: Position
+    step: type[Step] | None
+    """None if it has a fault, which has been reported."""
+    arguments: MappingOf
+    condition: Template | None = None
+    label: Template | None = None
+    result: str | None = None
+    """The name that `as` gives to its result."""
+    timed: bool = False
+    inner_names: tuple[str, ...] = ()
+    assigned_names: tuple[str, ...] = ()
+    blocks: list[Block] = field(default_factory=list)
+    deferred: list[Deferred] = field(default_factory=list)
+    included: Script | None = None
+
+    @property
+    def is_clock(self) -> bool:
+        return self.step is not None and issubclass(self.step, ClockStep)
+
+    def templates(self) -> list[Template]:
+        """Those that are filled in before it runs."""
+        return [template for template in (self.condition, self.label, self.arguments) if template]
+
+    def walk(self) -> Iterator[Statement]:
+        """Itself and the steps nested in it, which share its names."""
+        yield self
+        for block in self.blocks:
+            for statement in block.statements:
+                yield from statement.walk()
+
+    def names_used(self) -> set[str]:
+        templates = (t for s in self.walk() for t in [*s.templates(), *(d.template for d in s.deferred)])
+        return {name for t in templates for expression in t.expressions() for name in expression.names}
+
+    def names_made(self) -> set[str]:
+        return {name for s in self.walk() for name in (s.result, *s.assigned_names) if name}
+
+
+@dataclass
+class TimedRun:
+    """Consecutive timed statements, and the clock that stands right before them."""
+
+    clock: Statement | None
+    statements: list[Statement]
+
+
+class Block(Steps):
+    def __init__(self, statements: list[Statement]) -> None:
+        self.statements = statements
+        self.timed = bool(statements) and all(statement.timed for statement in statements)
+        self.parts: list[Statement | TimedRun] = []
+        for statement in statements:
+            last = self.parts[-1] if self.parts else None
+            if not statement.timed:
+                self.parts.append(statement)
+            elif isinstance(last, TimedRun):
+                last.statements.append(statement)
+            elif last and last.is_clock:
+                self.parts[-1] = TimedRun(last, [statement])
+            else:
+                self.parts.append(TimedRun(None, [statement]))
+
+
+@dataclass(frozen=True)
+class Display:
+    size: str = "1280x720"
+    layout: str | None = None
+    window_manager: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
+class Script(Included):
+    path: Path
+    name: str
+    variables: dict[str, Template] = field(default_factory=dict)
+    steps: Block = field(default_factory=lambda: Block([]))
+    final: Block = field(default_factory=lambda: Block([]))
+    given: dict[str, Any] = field(default_factory=dict)
+    """Values from the caller, which override `variables`."""
+    display: Display = Display()
+    timeout: float | None = None
+    requires: dict[str, str] = field(default_factory=dict)
+    secrets: list[str] = field(default_factory=list)
+    """The names of variables whose values must appear nowhere."""
+    files: list[Path] = field(default_factory=list)
+    """The includes and `uses` files that it takes."""
+    names_used: set[str] = field(default_factory=set)
+    problems: list[Diagnostic] = field(default_factory=list)
+
+    def statements(self) -> Iterator[Statement]:
+        for statement in (*self.steps.statements, *self.final.statements):
+            yield from statement.walk()
+
+    def opening_names(self, given: dict[str, Any], out: Path | None = None, tmp: Path | None = None) -> dict[str, Any]:
+        """The names at its first step. Without folders, as in a dry run, `out` and `tmp` are unknown."""
+        names = standing_names(self.path, out, tmp) | given
+        for name, template in self.variables.items():
+            if name not in given:
+                names[name] = template.fill(names)
+        return names
+
+
+def script_name(path: Path) -> str:
+    return re.sub(r"(\.gbs)?\.ya?ml$", "", path.name, flags=re.IGNORECASE)
+
+
+def standing_names(script: Path, out: Path | None = None, tmp: Path | None = None) -> dict[str, Any]:
+    folders = {name: str(path) if path else Unknown(f"${{{name}}}") for name, path in (("out", out), ("tmp", tmp))}
+    return {"python": sys.executable, "script_dir": str(script.parent), **folders}
+
+
+STANDING_NAMES = frozenset(standing_names(Path()))

@@ -1,0 +1,127 @@
+"""A run as it happens, and its result."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from gbscript.cli.terminal import plural, print_diagnostics, printable
+from gbscript.language.diagnostics import Diagnostic, shown_path
+from gbscript.language.durations import show_duration
+from gbscript.runtime.options import Observer
+from gbscript.runtime.record import Entry, RunRecord
+
+_MARKS = {
+    "passed": ("ok  ", "green"),
+    "failed": ("FAIL", "bold red"),
+    "interrupted": ("stop", "yellow"),
+    "skipped": ("skip", "dim"),
+}
+
+
+def _title(step: Entry) -> Text:
+    words = Text(printable(step.get("label") or step["summary"]), "" if "label" in step else "dim")
+    return Text.assemble("  " * step["depth"], step["name"], "  ", words, no_wrap=True, overflow="ellipsis")
+
+
+class LiveView(Observer):
+    """On a terminal, the current step turns below those that are done. Anywhere else, a line for each step."""
+
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._open: list[Entry] = []
+        self._announced: set[int] = set()
+        self._timeline: tuple[float, float] | None = None
+        self._spinner = Spinner("dots", style="cyan")
+
+    @contextlib.contextmanager
+    def showing(self) -> Iterator[None]:
+        if not self._console.is_terminal:
+            yield
+            return
+        with Live(console=self._console, get_renderable=self._render, transient=True, refresh_per_second=8):
+            yield
+
+    def _render(self) -> RenderableType:
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(width=4)
+        grid.add_column(no_wrap=True)
+        grid.add_row(self._spinner, next((_title(step) for step in self._open[-1:]), Text("setting up", "dim")))
+        if progress := self._timeline:
+            bar = Table.grid(padding=(0, 1))
+            bar.add_row(
+                ProgressBar(progress[1] or 1, max(0, progress[0]), 40),
+                f"{progress[0]:.1f}s of {progress[1]:.1f}s",
+            )
+            grid.add_row("", bar)
+        return grid
+
+    def _print(self, mark: Text, text: Text) -> None:
+        line = Text.assemble(mark, " ", text)
+        if self._console.is_terminal:
+            self._console.print(line, no_wrap=True, overflow="ellipsis")
+        else:
+            self._write(line.plain.rstrip())
+
+    def _write(self, line: str) -> None:
+        with contextlib.suppress(BrokenPipeError):  # nobody listens, which is no reason to fail a step
+            self._console.file.write(line + "\n")
+            self._console.file.flush()
+
+    def step_began(self, step: Entry) -> None:
+        self._announce_parent()
+        self._open.append(step)
+
+    def _announce_parent(self) -> None:
+        """A step with steps inside stands above them."""
+        if self._open and self._open[-1]["index"] not in self._announced:
+            self._announced.add(self._open[-1]["index"])
+            self._print(Text(" " * 12), _title(self._open[-1]))
+
+    def step_ended(self, step: Entry) -> None:
+        self._timeline = None
+        if self._open and self._open[-1]["index"] == step["index"]:
+            self._open.pop()
+        self._announce_parent()
+        if step["index"] in self._announced:
+            self._announced.remove(step["index"])
+        elif step["name"] != "say" or step["status"] != "passed":
+            mark = Text.assemble(_MARKS[step["status"]], (f"{show_duration(step['duration_ms'] / 1000):>8}", "dim"))
+            self._print(mark, _title(step))
+
+    def timeline_moved(self, seconds: float, length: float) -> None:
+        self._timeline = seconds, length
+
+    def said(self, text: str) -> None:
+        self._console.print(Text(" " * 13 + printable(text), "bold"), soft_wrap=True)
+
+
+def print_result(console: Console, record: RunRecord) -> None:
+    data = record.data
+    print_diagnostics([*(Diagnostic(text, severity="warning") for text in data["warnings"]), *record.diagnostics])
+    lines = [Text(f"{word}: {path}") for word, path in _evidence(record)]
+    for number, timeline in enumerate(data["timelines"][:10], 1):
+        if late := timeline["lateness_ms"]:
+            sent = f"timeline {number}: {plural(timeline['sent'], 'event')} sent, {timeline['skipped']} skipped"
+            lines.append(Text(f"{sent}; late by {late['median']:.2f} ms (median), {late['max']:.2f} ms at most", "dim"))
+    verdict = Text(record.status.upper(), _MARKS[record.status][1] + " bold")
+    took = show_duration(data["duration_ms"] / 1000)
+    lines.append(
+        Text.assemble(verdict, printable(f" {data['name']} in {took}; results in {shown_path(record.folder)}"))
+    )
+    console.print(Group(*lines), soft_wrap=True)
+
+
+def _evidence(record: RunRecord) -> Iterator[tuple[str, str]]:
+    failed = (record.data["error"] or {}).get("step")
+    for step in (step for step in record.steps if step["index"] == failed):
+        for frame in (frame for frame in step["frames"] if frame["role"] != "screenshot"):
+            word = "the frame it judged" if frame["role"] == "judged" else "the screen just after"
+            yield word, shown_path(record.folder / frame["path"])

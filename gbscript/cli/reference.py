@@ -1,0 +1,69 @@
+"""`gbscript steps` and `gbscript schema`."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gbscript.checker.loading import find_script, registry_of
+from gbscript.checker.registry import Registry, built_in_steps
+from gbscript.errors import InvalidInput
+from gbscript.language.diagnostics import did_you_mean
+
+Uses = Annotated[list[str] | None, typer.Option(metavar="FILE", help="Add the steps of a Python file or of a script.")]
+
+
+def _registry(files: list[str]) -> Registry:
+    registry = dict(built_in_steps())
+    for file in files:
+        registry |= registry_of(find_script(file))
+    return registry
+
+
+def steps_command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[STEP|FILE]...", help="Steps to describe, and scripts or Python files with more."),
+    ] = None,
+    uses: Uses = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print the whole reference page.")] = False,
+) -> None:
+    """List the steps, or describe some."""
+    from gbscript.checker.reference import arguments_of, description_of, reference_page, summary_of
+
+    files = [name for name in names or () if Path(name).suffix]
+    registry = _registry([*files, *(uses or ())])
+    wanted = [name for name in names or () if name not in files]
+    if markdown:
+        typer.echo(reference_page(registry), nl=False)
+    elif not wanted:
+        width = max(map(len, registry))
+        for name, step in sorted(registry.items()):
+            typer.echo(f"{typer.style(name.ljust(width), bold=True)}  {summary_of(step)}")
+    for name in wanted:
+        if name not in registry:
+            raise InvalidInput(f"unknown step '{name}'", did_you_mean(name, registry))
+        typer.secho(name, bold=True)
+        for paragraph in description_of(registry[name]):
+            typer.echo(textwrap.indent(textwrap.fill(paragraph, 96), "  ") + "\n")
+        for argument in arguments_of(registry[name]):
+            default = argument.default if argument.default in ("", "required") else f"default {argument.default}"
+            typer.echo(
+                f"  {typer.style(argument.name, bold=True)}: {'; '.join(filter(None, [argument.kind, default]))}"
+            )
+            typer.echo(textwrap.indent(textwrap.fill(argument.description, 92), "      "))
+
+
+def schema_command(
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="Scripts or Python files with more steps.")
+    ] = None,
+) -> None:
+    """Print the JSON Schema of scripts, for editors."""
+    from gbscript.checker.schema import script_schema
+
+    typer.echo(json.dumps(script_schema(_registry(files or [])), indent=1))

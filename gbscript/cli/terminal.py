@@ -1,0 +1,47 @@
+"""Printing that every command shares. Text from scripts and programs is never read as markup."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import typer
+
+from gbscript.errors import GbscriptError
+from gbscript.language.diagnostics import Diagnostic, diagnostics_of
+
+_MOST_SHOWN = 100
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a title or a log cannot drive the terminal."""
+    return _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    listed = list(diagnostics)
+    for index, diagnostic in enumerate(listed[:_MOST_SHOWN]):
+        word = f"{diagnostic.severity}:"
+        text = printable(diagnostic.render()).replace(
+            word, typer.style(word, _COLOURS[diagnostic.severity], bold=True), 1
+        )
+        typer.echo(f"\n{text}" if index else text, err=True)
+    if len(listed) > _MOST_SHOWN:
+        typer.echo(f"\n... and {len(listed) - _MOST_SHOWN} more", err=True)
+
+
+def print_error(error: GbscriptError) -> None:
+    print_diagnostics(diagnostics_of(error))
+
+
+def print_json(value: Any) -> None:
+    sys.stdout.write(json.dumps(value, default=str) + "\n")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

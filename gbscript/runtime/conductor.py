@@ -1,0 +1,85 @@
+"""Sees a timeline through: the dispatcher sends its input, and this does the rest and keeps watch."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from gbscript.errors import StepFailure
+from gbscript.steps.base import Clock
+from gbscript.steps.context import Context
+from gbscript.steps.waits import program_on_screen
+from gbscript.timeline.events import INPUTS
+from gbscript.timeline.playback import Playback
+from gbscript.x11.desktop import WindowGone
+
+_TICK = 0.02
+_LOOK_EVERY = 0.1
+_WINDOW_GRACE = 1.0
+"""How long a program may be between closing its window and opening the next."""
+
+
+class Conductor:
+    def __init__(self, ctx: Context, playback: Playback, progress: Callable[[float, float], None]) -> None:
+        self._ctx = ctx
+        self._playback = playback
+        self._progress = progress
+        self._program = program_on_screen(ctx)
+        self._length = playback.events[-1].at if playback.events else 0.0
+        self._looked = self._window_seen = time.monotonic()
+
+    def conduct(self, clock: Clock) -> None:
+        playback = self._playback
+        playback.measured = clock.measured
+        if not playback.zeros:
+            playback.move_zero(clock.zero)
+        with self._following(clock):
+            for event in [event for event in playback.events if event.action not in INPUTS]:
+                while (remaining := playback.zero + event.at - time.monotonic()) > 0:
+                    self._ctx.sleep(min(remaining, _TICK))
+                    playback.wait(0)
+                    if remaining > 2 * _TICK:
+                        self._keep_watch()
+                event.zero = playback.zero
+                began = time.monotonic()
+                if event.task:
+                    event.task(self._ctx)
+                event.sent = began - event.zero
+            while not playback.wait(_TICK):
+                self._ctx.sleep(0)
+                self._keep_watch()
+
+    @contextlib.contextmanager
+    def _following(self, clock: Clock) -> Iterator[None]:
+        if clock.follow is None:
+            yield
+            return
+        stop = threading.Event()
+        with ThreadPoolExecutor(1, "gbscript-clock") as thread:
+            follower = thread.submit(clock.follow, self._playback, stop)
+            try:
+                yield
+            finally:
+                stop.set()
+        follower.result()
+
+    def _keep_watch(self) -> None:
+        now = time.monotonic()
+        if now - self._looked < _LOOK_EVERY:
+            return
+        self._looked = now
+        self._progress(now - self._playback.zero, self._length)
+        fault = None
+        try:
+            self._ctx.desktop.claim_input()
+            self._window_seen = now
+        except WindowGone as gone:
+            fault = gone.message if now - self._window_seen > _WINDOW_GRACE else None
+        program = self._program
+        if program and not program.dismissed and program.ended():
+            fault = f"{program.fate()} in mid-timeline\n{program.last_words()}"
+        if fault and (self._playback.more_to_press(now) or (program and program.code and not program.dismissed)):
+            raise StepFailure(fault)

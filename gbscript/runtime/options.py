@@ -1,0 +1,42 @@
+"""What a caller can choose about a run, and how it hears of its progress."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gbscript.runtime.record import Entry
+from gbscript.steps.context import Context
+
+
+class Observer:
+    """Called in the run's thread, between steps, so it has to be quick. Secrets are hidden already."""
+
+    def step_began(self, step: Entry) -> None: ...
+
+    def step_ended(self, step: Entry) -> None: ...
+
+    def timeline_moved(self, seconds: float, length: float) -> None: ...
+
+    def said(self, text: str) -> None: ...
+
+
+@dataclass
+class Options:
+    out: Path | None = None
+    """The results folder; by default results/NAME."""
+    variables: dict[str, Any] = field(default_factory=dict)
+    """They override the script's `vars`."""
+    display: str | None = None
+    """An existing display to use instead of a private one."""
+    timeout_scale: float = 1.0
+    observer: Observer = field(default_factory=Observer)
+    driver: Callable[[Any], None] | None = None
+    """See Context.driver."""
+    companions: Sequence[Callable[[Context, Entry], AbstractContextManager[Any]]] = ()
+    """Entered with the context and the record's data before the first step, and left after the last."""
+    on_recorded: Callable[[Path], None] | None = None
+    """Called with the results folder once run.json is final, while the folder is still the run's."""

@@ -1,0 +1,192 @@
+"""run.json: what a run did, kept on disk while it runs."""
+
+from __future__ import annotations
+
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from gbscript.errors import GbscriptError, Interrupted
+from gbscript.language.diagnostics import Diagnostic, Position, diagnostics_of
+from gbscript.runtime.results import RECORD, Results, written_whole
+from gbscript.timeline.events import INPUTS, milliseconds
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from gbscript.timeline.playback import Playback
+
+FORMAT = 1
+Entry = dict[str, Any]
+_MOST_STEPS = 20_000
+_SAVE_EVERY = 0.2
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """A finished run. `data` is its run.json."""
+
+    folder: Path
+    data: Entry
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """Why it did not pass."""
+    names: dict[str, Any] = field(default_factory=dict, repr=False)
+    """The script's names at its end."""
+
+    @property
+    def status(self) -> Literal["passed", "failed", "interrupted"]:
+        return self.data["status"]  # type: ignore[no-any-return]
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    @property
+    def exit_code(self) -> int:
+        return int(self.data["exit_code"])
+
+    @property
+    def steps(self) -> list[Entry]:
+        return list(self.data["steps"])
+
+    @property
+    def timelines(self) -> list[Entry]:
+        return list(self.data["timelines"])
+
+
+def place(position: Position | None) -> Entry:
+    return dict(position._asdict()) if position else {}
+
+
+def describe_timeline(playback: Playback, step: int) -> Entry:
+    """`sent_ms` counts from time zero as it stood for that event, which is `zero` plus the event's `shift_ms`."""
+    events = list(playback.events)
+    zero = next(
+        (event.zero for event in events if event.zero is not None),
+        playback.zeros[0][1] if playback.zeros else None,
+    )
+    rows: list[Entry] = []
+    late = []
+    for event in events:
+        row = event.describe() | {"sent_ms": None if event.sent is None else milliseconds(event.sent)}
+        if event.zero is not None and zero is not None and (shift := milliseconds(event.zero - zero)):
+            row["shift_ms"] = shift
+        if event.sent is None:
+            row["skipped" if event.zero is not None else "cancelled"] = True
+        elif event.action in INPUTS:
+            late.append(event.sent - event.at)
+        rows.append(row)
+    rows.sort(key=lambda row: row["at_ms"])
+    late.sort()
+    shares = {"median": 0.5, "p99": 0.99, "max": 1.0}
+    lateness = {name: milliseconds(late[round(share * (len(late) - 1))]) for name, share in shares.items() if late}
+    skipped = sum("skipped" in row for row in rows)
+    summary = {"sent": len(late), "skipped": skipped, "lateness_ms": lateness or None}
+    return {"zero": zero, "step": step, "clock": dict(playback.measured), **summary, "events": rows}
+
+
+class Recorder:
+    """Steps write to `data` and to their entries. A thread saves them, so that a killed run can still be read."""
+
+    def __init__(self, results: Results, name: str, script: Path) -> None:
+        self._results = results
+        self._began = time.monotonic()
+        self.hide: Callable[[Any], Any] = lambda value: value
+        self.data: Entry = {
+            "format": FORMAT,
+            "status": "running",
+            "exit_code": None,
+            "name": name,
+            "script": str(script),
+            "started": datetime.now(timezone.utc).isoformat(timespec="milliseconds"),
+            "started_monotonic": self._began,
+            "error": None,
+            "steps": [],
+            "steps_left_out": 0,
+            "programs": [],
+            "messages": [],
+            "warnings": [],
+        }
+        self._count = 0
+        self._playing: dict[int, tuple[Playback, int]] = {}
+        self._played: set[int] = set()
+        self._timelines: list[Entry] = []
+        self._over = threading.Event()
+        self._changed = True
+        self._saver = threading.Thread(target=self._keep_saving, name="gbscript-record", daemon=True)
+
+    def start(self) -> None:
+        self._save(final=False)
+        self._saver.start()
+
+    def now_ms(self) -> float:
+        return milliseconds(time.monotonic() - self._began)
+
+    def begin(self, name: str, position: Position, depth: int, listed: bool) -> Entry:
+        entry = {"index": self._count, "name": name, "summary": "", **place(position), "depth": depth}
+        entry |= {"status": "running", "start_ms": self.now_ms(), "duration_ms": None, "frames": []}
+        self._count += 1
+        if listed and len(self.data["steps"]) < _MOST_STEPS:
+            self.data["steps"].append(entry)
+            self._changed = True
+        else:
+            self.data["steps_left_out"] += 1
+        return entry
+
+    def end(self, entry: Entry, status: str) -> None:
+        entry.update(status=status, duration_ms=round(self.now_ms() - entry["start_ms"], 3))
+        steps = self.data["steps"]
+        if status in ("failed", "interrupted") and not any(step is entry for step in reversed(steps)):
+            steps.append(entry)
+            self.data["steps_left_out"] -= 1
+        self._changed |= bool(steps) and entry["index"] <= steps[-1]["index"]
+
+    def open_timeline(self, playback: Playback, step: Entry) -> int:
+        number = step["timeline"] = len(self._timelines)
+        self._timelines.append({"zero": None, "step": step["index"], "events": []})
+        self._playing[number] = playback, step["index"]
+        return number
+
+    def close_timeline(self, number: int) -> None:
+        self._played.add(number)
+
+    def fail(self, error: GbscriptError, position: Position | None, step: int | None) -> tuple[Diagnostic, ...]:
+        found = diagnostics_of(error, position)
+        listed = [{"message": d.message, "hint": d.hint, "severity": d.severity, **place(d.position)} for d in found]
+        self.data["error"] = listed[0] | {"step": step, "more": listed[1:]}
+        return found
+
+    def _keep_saving(self) -> None:
+        pause = _SAVE_EVERY
+        while not self._over.wait(pause):
+            if self._changed or self._playing:
+                self._changed, began = False, time.thread_time()
+                try:
+                    self._save(final=False)
+                except GbscriptError:
+                    self._changed = True  # the last save reports it, if it lasts
+                # A long timeline is slow to write, and must not keep the interpreter busy.
+                pause = max(_SAVE_EVERY, 30 * (time.thread_time() - began))
+
+    def _save(self, final: bool) -> Entry:
+        for number, playing in list(self._playing.items()):
+            if number in self._played:
+                del self._playing[number]
+            self._timelines[number] = describe_timeline(*playing)
+        data: Entry = self.hide(self.data | {"duration_ms": self.now_ms()} | self._results.listing(final))
+        data["timelines"] = self._timelines
+        with written_whole(self._results.folder / RECORD) as path:
+            path.write_text(json.dumps(data, default=str))
+        return data
+
+    def finish(self, error: GbscriptError | None) -> Entry:
+        self._over.set()
+        if self._saver.ident:
+            self._saver.join()
+        status = "passed" if error is None else "interrupted" if isinstance(error, Interrupted) else "failed"
+        self.data.update(status=status, exit_code=error.exit_code if error else 0)
+        return self._save(final=True)

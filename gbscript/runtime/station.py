@@ -1,0 +1,96 @@
+"""The display of a run, with its dispatcher: a private one, or one that the user named."""
+
+from __future__ import annotations
+
+import contextlib
+import subprocess
+import time
+from collections.abc import Callable
+
+from gbscript.checker.script import Display
+from gbscript.errors import MachineError
+from gbscript.machine import require_programs
+from gbscript.processes.logs import tail
+from gbscript.processes.programs import Programs
+from gbscript.timeline.link import DispatcherGone, DispatcherLink
+from gbscript.x11.connection import Address, ServerGone, server_alive
+from gbscript.x11.server import PrivateServer, set_layout
+
+# Whatever the caller's environment says, programs must open on this display.
+_TOWARD_X11 = {
+    "SDL_VIDEODRIVER": "x11",
+    "SDL_VIDEO_DRIVER": "x11",
+    "GDK_BACKEND": "x11",
+    "QT_QPA_PLATFORM": "xcb",
+}
+_ELSEWHERE = ("WAYLAND_DISPLAY", "WAYLAND_SOCKET")
+_DESKTOP_SERVICES = ("XMODIFIERS", "GTK_IM_MODULE", "QT_IM_MODULE", "SESSION_MANAGER", "XDG_SESSION_TYPE")
+# Without acceleration SDL opens one window instead of two, and draws it some 200 ms sooner.
+_HEADLESS = {"SDL_FRAMEBUFFER_ACCELERATION": "0", "SDL_AUDIODRIVER": "dummy"}
+_MANAGER_SECONDS = 20
+
+
+class Station:
+    """What it opens is closed by `exits`."""
+
+    def __init__(
+        self,
+        wanted: Display,
+        existing: str | None,
+        programs: Programs,
+        sleep: Callable[[float], None],
+        exits: contextlib.ExitStack,
+    ) -> None:
+        self._programs = programs
+        self._server: subprocess.Popen[bytes] | None = None
+        server = None if existing else PrivateServer(programs.folder, wanted.size, programs.spawn)
+        self._link = DispatcherLink()
+        exits.callback(self._link.close)
+        # These take a while to load, and do so while the server and the dispatcher start.
+        from gbscript.timeline.controls import Controls
+        from gbscript.x11.desktop import Desktop
+
+        address = server.address() if server else Address(existing or "")
+        self._server = server.process if server else None
+        self._aim_environment(address, private=server is not None)
+        if server and wanted.layout:
+            set_layout(address, wanted.layout)
+        with server_alive():
+            self.desktop = Desktop(address, private=server is not None)
+            exits.callback(self.desktop.close)
+            self.controls = Controls(self.desktop, self._link, server.process.pid if server else None, sleep)
+            if server and wanted.window_manager:
+                self._start_manager(list(wanted.window_manager), sleep)
+        self.desktop.capture()
+
+    def _aim_environment(self, address: Address, private: bool) -> None:
+        environment = self._programs.environment
+        for name in (*_ELSEWHERE, *(_DESKTOP_SERVICES if private else ())):
+            environment.pop(name, None)
+        environment.update((_HEADLESS if private else {}) | environment | _TOWARD_X11 | address.environment)
+
+    def _start_manager(self, command: list[str], sleep: Callable[[float], None]) -> None:
+        require_programs({command[0]: command[0]})
+        log = self._programs.folder / "window-manager.log"
+        process = self._programs.spawn(command, log)
+        deadline = time.monotonic() + _MANAGER_SECONDS
+        for ready in self.desktop.windows.manager_answers():
+            if not ready and (process.poll() is not None or time.monotonic() > deadline):
+                raise MachineError(f"the window manager {command[0]} did not start: {tail(log)}")
+            sleep(0.01)
+
+    def check(self) -> None:
+        if self._server and self._server.poll() is not None:
+            raise ServerGone
+        if not self._link.alive:
+            raise DispatcherGone
+
+    def describe(self) -> dict[str, object]:
+        screen = self.desktop.screen
+        return {
+            "name": self.desktop.address.name,
+            "private": self.desktop.private,
+            "size": [screen.w, screen.h],
+            "input_latency_ms": round(self.controls.latency * 1000, 3),
+            "realtime_priority": self._link.ready.realtime,
+        }

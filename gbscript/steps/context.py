@@ -1,0 +1,85 @@
+"""What a step may ask of the run. The runtime fills these protocols."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from gbscript.geometry import Box, Image
+from gbscript.steps.arguments import Deferred, Included, Steps
+
+if TYPE_CHECKING:
+    from gbscript.processes.programs import Programs
+    from gbscript.timeline.controls import Controls
+    from gbscript.timeline.playback import Playback
+    from gbscript.vision.ocr import Reader
+    from gbscript.x11.desktop import Desktop
+
+
+class Flow(Protocol):
+    """The part that exists in a dry run too."""
+
+    live: bool
+
+    @property
+    def names(self) -> Mapping[str, Any]: ...
+
+    def evaluate(self, value: Deferred, /, **names: Any) -> Any:
+        """The value now, with some more names in sight."""
+
+    def assign(self, name: str, value: Any) -> None: ...
+
+    def run_steps(self, steps: Steps, /, **names: Any) -> None:
+        """Runs nested steps, with names that last as long as they do."""
+
+    def turns(self, items: Sequence[Any]) -> Iterator[Any]:
+        """The items of a loop, which the run may refuse as too many."""
+
+    def include(self, script: Included, names: dict[str, Any]) -> dict[str, Any]: ...
+
+
+class Context(Flow, Protocol):
+    out: Path
+    tmp: Path
+    programs: Programs
+    timeout_scale: float
+    driver: Callable[[Any], None] | None
+    """Set by a caller that wants to drive a step itself, as an agent does an episode."""
+
+    @property
+    def script_dir(self) -> Path: ...
+
+    @property
+    def desktop(self) -> Desktop: ...
+
+    @property
+    def controls(self) -> Controls: ...
+
+    def reader(self, language: str = "eng") -> Reader: ...
+
+    def sleep(self, seconds: float) -> None:
+        """Raises when the run is interrupted or out of time. Every wait goes through this."""
+
+    def timeline(self) -> AbstractContextManager[Playback]:
+        """A timeline that the step fills as it goes, and that ends up in the run record."""
+
+    def output(self, path: Path) -> AbstractContextManager[Path]:
+        """Gives a path to write to. The file appears at `path`, whole, when the block ends."""
+
+    def save_image(self, pixels: Image, path: Path, compression: int = 3) -> None:
+        """Writes a PNG in the background, and lists it under the step."""
+
+    def show(self, pixels: Image, marks: Sequence[tuple[Box, str]] = (), save: Path | None = None) -> None:
+        """Keeps the frame that the step judged as evidence, with labelled boxes for the report to draw."""
+
+    def flush(self) -> None:
+        """Waits until every picture is on disk."""
+
+    def say(self, text: str) -> None: ...
+
+    def warn(self, text: str) -> None: ...
+
+    def unrecorded(self) -> AbstractContextManager[None]:
+        """Steps that pass inside this block stay out of the record, for a step that runs thousands."""

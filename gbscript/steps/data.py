@@ -1,0 +1,160 @@
+"""Reading, writing and naming data."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import shutil
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from gbscript.errors import InvalidInput
+from gbscript.language import limits
+from gbscript.language.diagnostics import error_at
+from gbscript.language.files import read_text
+from gbscript.language.tables import read_table
+from gbscript.language.templates import Text as TextTemplate
+from gbscript.language.values import Row, size_of
+from gbscript.steps.arguments import Condition, Deferred, InputPath, OutputPath, Phrase, Phrases, Text
+from gbscript.steps.base import PureStep, Step
+from gbscript.steps.context import Context, Flow
+
+
+class ReadTable(PureStep):
+    """Reads a table saved with commas, semicolons, tabs or spaces. Titles, comments and blank rows are passed over.
+
+    Gives the rows, as mappings with numbers typed and empty cells null.
+    """
+
+    path: InputPath
+    """The file."""
+    columns: Annotated[list[Phrase], Field(min_length=1)] | None = None
+    """The columns' names, in the file's order unless its header has them. By default the header's, in lower case."""
+    require: Condition | None = None
+    """What must hold for each `row`. One that fails it is reported with its file and line."""
+    text: Phrases = []  # noqa: RUF012
+    """Columns that stay text, whatever they look like."""
+    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    """The character between cells; by default the one that most lines have."""
+
+    @classmethod
+    def inner_names(cls, arguments: Mapping[str, Any]) -> Iterable[str]:
+        return ["row"]
+
+    def run(self, ctx: Flow) -> list[Row]:
+        rows = read_table(self.path, self.columns, self.separator, self.text)
+        for row in rows if self.require else ():
+            assert self.require
+            try:
+                fault = None if ctx.evaluate(self.require, row=row) else "is false"
+            except InvalidInput as error:
+                fault = f"fails: {error.message}"
+            if fault:
+                template = self.require.template
+                rule = template.source if isinstance(template, TextTemplate) else "require"
+                values = ", ".join(f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in row.items())
+                raise error_at(row.position, f"bad row: {values}", f"at {template.position}, {rule} {fault}")
+        return rows
+
+
+class ReadText(PureStep):
+    """Reads a text file. For JSON, pass the result to `from_json`.
+
+    Gives the text.
+    """
+
+    path: InputPath
+    """The file."""
+
+    def run(self, ctx: Flow) -> str:
+        return read_text(self.path, 5 * limits.VALUE_ITEMS)
+
+
+class Write(Step):
+    """Writes a file."""
+
+    one_of = ("text", "json", "csv", "template")
+    exclusive = (one_of,)
+    needs_display = False
+
+    path: OutputPath
+    """The file."""
+    text: Text | None = None
+    """Text, written as it is."""
+    json_: Any = Field(None, alias="json")
+    """Any value."""
+    csv: list[Any] | None = None
+    """Rows: mappings, whose keys make the header, or lists. Text that looks like a formula gets a `'` in front."""
+    columns: list[Phrase] | None = None
+    """The header for `csv`, and the order of its columns."""
+    template: InputPath | None = None
+    """A sandboxed Jinja2 file that sees the script's names. HTML and XML are escaped; `tojson` quotes for programs."""
+    executable: bool = False
+    """Lets it be run as a program."""
+
+    @classmethod
+    def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
+        importlib.import_module("gbscript.language.documents")
+
+    def run(self, ctx: Context) -> None:
+        from gbscript.language import documents
+
+        if self.template:
+            text = documents.render(self.template, ctx.names, self.path.suffix)
+        elif self.csv is not None:
+            text = documents.to_csv(self.csv, self.columns)
+        elif self.text is not None:
+            text = self.text
+        else:
+            text = json.dumps(self.json_, indent=2, ensure_ascii=False) + "\n"
+        with ctx.output(self.path) as path:
+            path.write_bytes(text.encode(errors="replace"))
+            if self.executable:
+                path.chmod(0o755)
+
+
+class Copy(Step):
+    """Copies a file or a folder, byte for byte."""
+
+    needs_display = False
+
+    from_: InputPath = Field(alias="from")
+    """What to copy."""
+    to: OutputPath | None = None
+    """The copy's path; by default the same name in the results folder."""
+
+    def run(self, ctx: Context) -> None:
+        target = self.to or ctx.out / self.from_.name
+        for file in [f for f in self.from_.rglob("*") if f.is_file()] if self.from_.is_dir() else [self.from_]:
+            with ctx.output(target / file.relative_to(self.from_)) as path:
+                shutil.copyfile(file, path)
+                path.chmod(file.stat().st_mode | 0o200)
+
+
+class Set(PureStep, extra="allow"):
+    """Gives names to values, for the rest of the script. Each may use those before it: `set: {a: 1, b: "${a + 1}"}`."""
+
+    __pydantic_extra__: dict[str, Deferred]
+
+    @classmethod
+    def assigned_names(cls, arguments: Mapping[str, Any]) -> Iterable[str]:
+        return list(arguments)
+
+    def run(self, ctx: Flow) -> None:
+        for name, deferred in self.__pydantic_extra__.items():
+            size_of(value := ctx.evaluate(deferred))
+            ctx.assign(name, value)
+
+
+class Say(Step):
+    """Shows a line to whoever watches the run, and keeps it in the record."""
+
+    needs_display = False
+
+    text: Text
+    """The line."""
+
+    def run(self, ctx: Context) -> None:
+        ctx.say(self.text)

@@ -1,0 +1,125 @@
+"""Finding a lane game's lanes."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import json
+from collections import deque
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from gbscript.geometry import Box, Image
+from gbscript.steps.arguments import OutputPath, Region
+from gbscript.steps.base import Arguments, Waiting
+from gbscript.steps.context import Context
+from gbscript.steps.waits import Wait, program_on_screen
+from gbscript.vision.playfield import Lane, Playfield
+
+_FRAMES_KEPT = 12
+_FRAME_GAP = 0.03
+
+
+class CalibratedLane(Arguments, extra="ignore"):
+    idx: int
+    x_px: float
+    width_px: float | None = None
+
+
+class Calibration(Arguments, extra="ignore"):
+    """Lanes in screen pixels, with where the window was when they were found."""
+
+    window_x: int
+    window_y: int
+    lanes: Annotated[list[CalibratedLane], Field(min_length=1)]
+    judge_line_y_px: float
+    top_px: int | None = None
+    bottom_px: int | None = None
+    upward: bool = False
+
+    def playfield(self, height: int) -> Playfield:
+        """The lanes in the pixels of a window this high, wherever it is now."""
+        centres = [lane.x_px for lane in self.lanes]
+        pitch = min((b - a for a, b in itertools.pairwise(centres)), default=40)
+        return Playfield(
+            tuple(Lane(lane.x_px - self.window_x, lane.width_px or pitch) for lane in self.lanes),
+            self.judge_line_y_px - self.window_y,
+            0 if self.top_px is None else self.top_px - self.window_y,
+            height if self.bottom_px is None else self.bottom_px - self.window_y,
+            self.upward,
+        )
+
+
+class CalibrateLanes(Waiting):
+    """Finds the lanes and the judgment line in the live picture. If it does not become sure, it fails.
+
+    Gives `window_x`, `window_y`, `lanes` (each with `idx`, its centre `x_px` and `width_px`), `judge_line_y_px`,
+    `top_px`, `bottom_px` and `upward`, in screen pixels.
+    """
+
+    count: Annotated[int, Field(ge=1, le=20)] | None = None
+    """How many lanes there are."""
+    region: Region | None = None
+    """Where to look; by default the whole window."""
+    save: OutputPath | None = None
+    """A JSON file for the result."""
+
+    @classmethod
+    def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
+        importlib.import_module("gbscript.vision.lanes")
+
+    def run(self, ctx: Context) -> dict[str, Any]:
+        from gbscript.vision.lanes import NotSure, find_playfield
+
+        wait = Wait(ctx, self.timeout, program_on_screen(ctx))
+        frames: deque[Image] = deque(maxlen=_FRAMES_KEPT)
+        doubt, kept_at = None, 0.0
+        for frame in wait.frames(self.region):
+            if frames and frames[0].shape != frame.pixels.shape:
+                frames.clear()
+            if (frame.pixels[::3] == frame.pixels[0, 0]).all():  # not drawn yet
+                doubt = "the picture is blank"
+                continue
+            if frame.time - kept_at < _FRAME_GAP:
+                continue
+            frames.append(frame.pixels)
+            kept_at = frame.time
+            try:
+                playfield = find_playfield(list(frames), self.count)
+            except NotSure as refusal:
+                doubt = refusal.message
+                continue
+            ctx.show(frame.pixels, _marks(playfield))
+            result = _on_screen(playfield, frame.box, frame.offset)
+            if self.save:
+                with ctx.output(self.save) as path:
+                    path.write_text(json.dumps(result, indent=2) + "\n")
+            return result
+        if frames:
+            ctx.show(frames[-1])
+        raise wait.failure(f"{self.count or 'the'} lanes and a judgment line", doubt)
+
+
+def _on_screen(playfield: Playfield, box: Box, offset: tuple[int, int]) -> dict[str, Any]:
+    lanes = [
+        {"idx": index, "x_px": round(box.x + lane.x), "width_px": round(lane.width)}
+        for index, lane in enumerate(playfield.lanes)
+    ]
+    return {
+        "window_x": box.x - offset[0],
+        "window_y": box.y - offset[1],
+        "lanes": lanes,
+        "judge_line_y_px": round(box.y + playfield.judge_y, 2),
+        "top_px": box.y + playfield.top,
+        "bottom_px": box.y + playfield.bottom,
+        "upward": playfield.upward,
+    }
+
+
+def _marks(playfield: Playfield) -> list[tuple[Box, str]]:
+    height = playfield.bottom - playfield.top
+    boxes = [Box(round(lane.x - lane.width / 2), playfield.top, round(lane.width), height) for lane in playfield.lanes]
+    line = Box(boxes[0].x, round(playfield.judge_y), boxes[-1].x + boxes[-1].w - boxes[0].x, 1)
+    return [*((box, f"lane {index}") for index, box in enumerate(boxes)), (line, "judgment line")]

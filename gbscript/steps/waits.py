@@ -1,0 +1,97 @@
+"""Waiting for something, no longer than the timeout or the program's life."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gbscript.errors import InvalidInput, StepFailure
+from gbscript.geometry import Box
+from gbscript.language.durations import show_duration
+from gbscript.steps.context import Context
+
+if TYPE_CHECKING:
+    from gbscript.processes.programs import Program
+    from gbscript.x11.capture import Frame
+
+
+def program_named(ctx: Context, pid: int | None) -> Program:
+    """The program that `of` names, or else the latest."""
+    named = (program for program in reversed(ctx.programs.launched) if program.process.pid == pid)
+    if program := ctx.programs.latest if pid is None else next(named, None):
+        return program
+    raise InvalidInput("no program has been launched yet")
+
+
+def program_on_screen(ctx: Context) -> Program | None:
+    """The program whose end would leave nothing to look at."""
+    window = ctx.desktop.current
+    return ctx.programs.owner(window.pid) if window else expected_program(ctx)
+
+
+def expected_program(ctx: Context) -> Program | None:
+    """The latest program, unless it has ended by design while there are others to wait for."""
+    latest = ctx.programs.latest
+    if latest is None or latest.dismissed:
+        return None
+    if latest.code == 0 and (not ctx.desktop.private or any(p.code is None for p in ctx.programs.launched)):
+        return None
+    return latest
+
+
+class Wait:
+    """Iterate to try again and again. The last try comes after the time is up or the program has ended."""
+
+    def __init__(self, ctx: Context, timeout: float, program: Program | None, every: float = 0.02) -> None:
+        self._ctx = ctx
+        self._program = program
+        self._every = every
+        self._timeout = timeout * ctx.timeout_scale
+        self._started = time.monotonic()
+        self._ended = False
+        self._closed: str | None = None
+        self._tries = 0
+        self.last_try = False
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    def __iter__(self) -> Iterator[None]:
+        while True:
+            self._ended = self._program is not None and self._program.ended()
+            self.last_try = self._ended or self.elapsed >= self._timeout
+            self._tries += 1
+            yield
+            if self.last_try:
+                return
+            # What comes soon is seen soon, and a long wait costs little.
+            self._ctx.sleep(min(self._every, 0.0002 + self.elapsed / 8, max(0, self._timeout - self.elapsed)))
+
+    def keep_going(self) -> bool:
+        """For a long try to ask between its parts. The first try may always finish."""
+        self._ctx.sleep(0)
+        died = self._program is not None and bool(self._program.code)
+        return not died and (self._tries == 1 or self.elapsed < self._timeout)
+
+    def frames(self, region: Box | None = None) -> Iterator[Frame]:
+        """A fresh frame for each try at which the window is there."""
+        from gbscript.x11.desktop import WindowGone
+
+        for _ in self:
+            try:
+                frame = self._ctx.desktop.capture(region)
+            except WindowGone as gone:
+                self._closed = gone.message
+            else:
+                self._closed = None
+                yield frame
+
+    def failure(self, wanted: str, saw: str | None = None, hint: str | None = None) -> StepFailure:
+        lines = [f"waited {show_duration(self._timeout)} for {wanted}", self._closed, saw]
+        if self._ended and self._program:
+            lines[0] = f"{self._program.fate()} while waiting for {wanted}"
+            words = self._program.last_words()
+            lines.append(None if words == saw else words)
+        return StepFailure("\n".join(filter(None, lines)), hint)
