@@ -9,7 +9,7 @@ from itertools import pairwise
 from gbscript.geometry import Image
 from gbscript.vision.lanes.columns import Columns, Strip, find_columns
 from gbscript.vision.lanes.judgment import judgment, line_ahead
-from gbscript.vision.lanes.line import Line, reach
+from gbscript.vision.lanes.line import find_lines, reach
 from gbscript.vision.lanes.motion import lanes_of_tracks, note_tracks
 from gbscript.vision.lanes.receptors import Row, completed, is_busy, receptors_alone, receptors_in
 from gbscript.vision.lanes.scene import FEWEST_LANES, MOST_LANES, USUAL_LANES, NotSure, Scene
@@ -38,17 +38,19 @@ def _read(scene: Scene, count: int | None) -> Playfield:
     columns = find_columns(scene)
     shapes = find_shapes(scene.still, columns.edges if columns else ())
     row = receptors_alone(scene, shapes, fewest=2 if count == 2 else 3)
-    if columns is None or len(columns.strips) < 2 or (row and _overrules(row, columns)):
-        return _by_receptors(scene, shapes, row, count) if row else _by_motion(scene, count)
-    try:
-        return _by_columns(scene, columns, shapes, row, count)
-    except NotSure:
-        if row and (row.hollow or scene.alive) and len(row.shapes) >= len(columns.strips) - 2:
-            return _by_receptors(scene, shapes, row, count)
-        if len(columns.strips) < USUAL_LANES:  # So few columns may be only panels.
-            with suppress(NotSure):
-                return _by_receptors(scene, shapes, row, count) if row else _by_motion(scene, count)
-        raise
+    if columns and len(columns.strips) > 1 and not (row and _overrules(row, columns)):
+        try:
+            return _by_columns(scene, columns, shapes, row, count)
+        except NotSure as doubt:
+            # A few columns may be only panels, but many are lanes, which only their own receptors may explain.
+            explained = row and (row.hollow or scene.alive) and len(row.shapes) >= len(columns.strips) - 2
+            if len(columns.strips) >= USUAL_LANES and not explained:
+                raise
+            if not row:
+                return _by_motion(scene, count, doubt.message)
+    if row:
+        return _by_receptors(scene, shapes, row, count, columns)
+    return _by_motion(scene, count, "no lanes are drawn and no row of receptors stands out")
 
 
 def _overrules(row: Row, columns: Columns) -> bool:
@@ -64,20 +66,32 @@ def _overrules(row: Row, columns: Columns) -> bool:
 def _by_columns(
     scene: Scene, columns: Columns, shapes: list[Shape], row: Row | None, count: int | None
 ) -> Playfield:
-    inner = inner_strips(columns)
-    if row is None or not all(marks(strip, row.shapes) for strip in inner):
+    inner = _crossed(scene, inner_strips(columns))
+    if row is None or sum(bool(marks(strip, row.shapes)) for strip in inner) < max(2, len(inner) - 1):
         row = receptors_in(scene, shapes, inner if len(inner) > 3 else columns.strips)
     target = judgment(scene, inner, columns, row)
     if isinstance(target, Row):
         return _playfield(scene, _lanes_of_row(scene, columns, shapes, target, count), target.y, columns)
     on_line = [m for s in columns.strips for m in marks(s, shapes) if abs(m.y - target.y) < 3 and m.h > 12]
     covers = [Strip.around(m.x, m.w + 6) for m in on_line if m.w < 1.2 * inner[0].width]
+    if (
+        len(scene.frames) > 2 and scene.alive
+    ):  # The notes are gone from the still picture, and they show lanes.
+        shapes = shapes + find_shapes(scene.frames[-1], columns.edges)
     lanes = settle_sides(scene, columns, reach(scene, target, inner, covers), shapes, count)
     # A chord may cross the inner lanes, but only the line crosses them all.
     across = judgment(scene, lanes, columns, row)
     if abs(across.y - target.y) > 2:
         raise NotSure(f"the line at y={target.y:.0f} does not cross all {len(lanes)} columns")
     return _playfield(scene, lanes, across.y, columns)
+
+
+def _crossed(scene: Scene, strips: list[Strip]) -> list[Strip]:
+    """These strips, less one at either end if only then does a clear line cross them: it was a panel."""
+    for part in (strips, strips[1:], strips[:-1]) if len(strips) > 2 else ():
+        if any(line.whole and line.seen > 0.7 and line.contrast > 70 for line in find_lines(scene, part)):
+            return part
+    return strips
 
 
 def _lanes_of_row(
@@ -99,7 +113,8 @@ def _check_covered(scene: Scene, lanes: list[Strip], row: Row, shapes: list[Shap
     """Refuse unless each receptor has a lane, and each lane has a receptor or a note that hides it."""
     for lane in lanes:
         hidden = is_busy(scene, lane.centre, row.y, lane.width, row.height) and any(
-            mark.w > 0.3 * lane.width for mark in marks(lane, shapes)
+            0.3 * lane.width < mark.w and mark.touches(lane.centre, row.y, 1, row.height)
+            for mark in marks(lane, shapes)
         )
         if not marks(lane, row.shapes) and not hidden:
             raise NotSure(f"the column at x={lane.centre:.0f} has no receptor at y={row.y:.0f}, as others do")
@@ -107,18 +122,22 @@ def _check_covered(scene: Scene, lanes: list[Strip], row: Row, shapes: list[Shap
         raise NotSure(f"the shapes at y={row.y:.0f} do not all sit in the middle of a column")
 
 
-def _by_receptors(scene: Scene, shapes: list[Shape], row: Row, count: int | None) -> Playfield:
+def _by_receptors(
+    scene: Scene, shapes: list[Shape], row: Row, count: int | None, columns: Columns | None
+) -> Playfield:
     if not (scene.alive and count == len(row.shapes)):
         row = completed(scene, shapes, row)
     if len(row.shapes) < USUAL_LANES and not row.hollow and count is None:
         raise NotSure(f"the {len(row.shapes)} shapes at y={row.y:.0f} could be receptors or a chord")
-    return _playfield(scene, row.strips, judgment(scene, row.strips, None, row).y, None)
+    if columns and sum(bool(marks(strip, row.shapes)) for strip in columns.strips) < 2:
+        columns = None
+    return _playfield(scene, row.strips, judgment(scene, row.strips, columns, row).y, columns)
 
 
-def _by_motion(scene: Scene, count: int | None) -> Playfield:
+def _by_motion(scene: Scene, count: int | None, seen: str) -> Playfield:
     tracks, upward = note_tracks(scene)
     if len(tracks) < 2:
-        raise NotSure("no lanes are drawn, no row of receptors stands out, and no notes were seen to move")
+        raise NotSure(f"{seen}, and no notes were seen to move")
     line = line_ahead(scene, tracks, upward)
     return _playfield(scene, lanes_of_tracks(tracks, reach(scene, line, tracks), count), line.y, None)
 

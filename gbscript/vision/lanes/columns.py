@@ -52,6 +52,8 @@ class Columns:
     """Every edge that runs beside the strips, as the column to its right."""
     contrast: float
     """How strong those edges typically are."""
+    ragged: bool
+    """Whether they differ in length, as the bars of a chart do."""
 
 
 def find_columns(scene: Scene) -> Columns | None:
@@ -72,12 +74,13 @@ def find_columns(scene: Scene) -> Columns | None:
             continue
         own = beside & (xs + 1 >= strips[0].left) & (xs + 1 <= strips[-1].right)
         top, bottom = int(np.median(starts[own])), int(np.median(stops[own]))
-        level = np.abs(starts[own] - top) + np.abs(stops[own] - bottom) <= 0.15 * len(present)
-        if level.mean() >= 0.5:  # The bars of a chart end at different heights.
+        astray = (np.abs(starts[own] - top) + np.abs(stops[own] - bottom)) / len(present)
+        if np.median(astray) <= 0.15:
+            ragged = bool(np.mean(astray <= 0.03) < 0.7 or bottom - top < 0.55 * len(present))
             contrast = float(np.median(strength[start:stop, own]))
             last_row = scene.height if bottom == len(present) else bottom * BAND
             strips = _without_gutters(scene, strips, top * BAND, last_row)
-            best, best_area = Columns(strips, top * BAND, last_row, edges, contrast), area
+            best, best_area = Columns(strips, top * BAND, last_row, edges, contrast, ragged), area
     return best
 
 

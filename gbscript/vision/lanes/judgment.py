@@ -22,15 +22,19 @@ def judgment(scene: Scene, lanes: list[Strip], columns: Columns | None, row: Row
         ranked = _with_zones(scene, lanes, columns, ranked)
     if not ranked or ranked[0][0] < LEAST_WEIGHT:
         raise NotSure(
-            f"lanes seem to run from x={lanes[0].left:.0f} to x={lanes[-1].right:.0f}, "
-            "but neither a judgment line nor one row of receptors crosses them"
+            f"neither a judgment line nor one row of receptors crosses the columns "
+            f"between x={lanes[0].left:.0f} and x={lanes[-1].right:.0f}"
         )
     return _clear_winner(ranked)
 
 
 def line_ahead(scene: Scene, tracks: list[Strip], upward: bool) -> Line:
     """The line that notes are moving toward. With no lanes to vouch for it, it must be a plain one."""
-    lines = [line for line in find_lines(scene, tracks) if (line.y < scene.height / 2) == upward]
+    lines = [
+        line
+        for line in find_lines(scene, tracks)
+        if (line.y < scene.height / 2) == upward and line.seen > 0.7
+    ]
     ranked = _ranked(scene, lines, None)
     if not ranked or ranked[0][0] < 0.7 * STRONG_WEIGHT:
         raise NotSure(
@@ -69,7 +73,7 @@ def _weight(scene: Scene, line: Line, lines: list[Line], columns: Columns | None
     weight *= 0.75 if line.y < scene.height / 2 else 1
     if columns is None or _crosses(line, columns):
         return weight
-    if not columns.top - 14 <= line.bottom or not line.top <= columns.bottom + 14:
+    if columns.ragged or not columns.top - 14 <= line.bottom or not line.top <= columns.bottom + 14:
         return 0
     # The lanes end here, so it may be only their frame or the rim of a panel.
     framed = any(o.is_like(line) and abs(o.y - line.y) > 0.8 * (columns.bottom - columns.top) for o in lines)
@@ -86,7 +90,9 @@ def _crosses(line: Line, columns: Columns | None) -> bool:
 def _clear_winner(ranked: list[tuple[float, Line]]) -> Line:
     weight, best = ranked[0]
     for other_weight, other in ranked[1:]:
-        if other_weight * LEAD > weight and abs(other.y - best.y) > 1.5:
+        same_end = abs(other.y - best.y) < 150
+        brighter = same_end and other.whole and other.contrast > 1.4 * best.contrast
+        if (brighter or other_weight * LEAD > weight) and abs(other.y - best.y) > 1.5:
             raise NotSure(f"the judgment line could be at y={best.y:.0f} or at y={other.y:.0f}")
     return best
 
@@ -112,7 +118,7 @@ def _line_or_receptors(
     through = [(w, line) for w, line in ranked if abs(ahead(line)) < (half - 2 if line.seen > 0.75 else 3)]
     if through:
         return _clear_winner(through)
-    before = [pair for pair in ranked if 0 < ahead(pair[1]) < half + 0.15 * scene.height]
+    before = [pair for pair in ranked if half - 2 <= ahead(pair[1]) < half + 0.15 * scene.height]
     if before:
         return _clear_winner(before)  # The shapes are keys, drawn behind the line.
     rivals = [
@@ -122,6 +128,8 @@ def _line_or_receptors(
         or (not row.hollow and not scene.alive and weight >= 2.5 * LEAST_WEIGHT and _is_ruled(line))
     ]
     if not rivals:
+        if not row.hollow and all(shape.h > 1.3 * shape.w for shape in row.shapes):
+            raise NotSure(f"the tall shapes at y={row.y:.0f} could be keys, or notes lying on receptors")
         return row
     line = _clear_winner(rivals)
     if not row.hollow and _crosses(line, columns) and rivals[0][0] >= STRONG_WEIGHT:

@@ -62,6 +62,8 @@ def find_lines(scene: Scene, lanes: list[Strip], thickest: int = THICKEST_LINE) 
     for line in sorted(lines, key=lambda line: -line.contrast):
         if all(line.bottom < other.top or line.top > other.bottom for other in distinct):
             distinct.append(line)
+    # Many like lines are a grid, or mark the beats.
+    distinct = [line for line in distinct if not line.whole or sum(map(line.is_like, distinct)) < 5]
     return _join_outlines(sorted(distinct, key=lambda line: line.top), max(s.width for s in lanes))
 
 
@@ -142,10 +144,11 @@ def _measure(scene: Scene, xs: Array, ridges: Array, top: int, bottom: int) -> L
     beyond = scene.still[np.clip(y + (-24 if y < scene.height / 2 else 24), 0, scene.height - 1), xs]
     held = (distance(runway, np.median(runway, axis=0)) > 50) & (distance(row, beyond) > 50)
     drawn = (seen | held | (apart >= max(20, 0.3 * contrast))).reshape(-1, 20)
-    lettering = (distance(row, scene.still[y, xs + 1]) > 0.3 * contrast + 8).mean() > 0.15
+    unbroken = scene.still[y, xs[0] : xs[-1]]
+    lettering = (distance(unbroken[1:], unbroken[:-1]) > 0.3 * contrast + 8).mean() > 0.17
     if lettering or drawn[:, 3:-3].mean(axis=1).min() < 0.5 or drawn.mean() < 0.62:
         return None
-    moved = np.stack([scene.change(np.full_like(xs, r), xs) for r in (top, bottom - 1)]).max(axis=0)
+    moved = np.stack([scene.unrest(np.full_like(xs, r), xs) for r in (top, bottom - 1)]).max(axis=0)
     if (moved[seen] > 0.6 * contrast).mean() > 0.85:
         return None
     colour = tuple(np.median(row[seen], axis=0).astype(int).tolist())

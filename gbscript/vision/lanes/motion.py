@@ -11,7 +11,7 @@ from gbscript.vision.lanes.shapes import Shape, find_shapes
 
 def note_tracks(scene: Scene) -> tuple[list[Strip], bool]:
     """The columns in which shapes moved straight up or down, as wide as the shapes, and whether they rose."""
-    if not scene.alive:
+    if len(scene.frames) < 3 or not scene.alive:
         return [], False
     middle = len(scene.frames) // 2
     pictures = [scene.frames[i] for i in sorted({0, middle, len(scene.frames) - 1})]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -185,7 +185,20 @@ def _levels(shapes: list[Shape]) -> list[list[Shape]]:
                 level.append(shape)
         if len(level) > 1:
             levels[tuple(sorted(level, key=lambda shape: shape.x))] = None
-    return [list(level) for level in levels]
+    found = [list(level) for level in levels]
+    return found + [whole for a, b in permutations(found[:24], 2) if (whole := _rejoined(a, b))]
+
+
+def _rejoined(upper: list[Shape], lower: list[Shape]) -> list[Shape]:
+    """The hollow shapes of which these are the halves, if a line cuts them in two."""
+    if len(upper) != len(lower) or not 0 < lower[0].y - upper[0].y - (upper[0].h + lower[0].h) / 2 <= 10:
+        return []
+    if any(
+        abs(a.x - b.x) > 1 or abs(a.w - b.w) > 2 or abs(a.h - b.h) > 3 or a.h > 0.65 * a.w
+        for a, b in zip(upper, lower, strict=True)
+    ):
+        return []
+    return [a.joined(b) for a, b in zip(upper, lower, strict=True)]
 
 
 def _without_misfits(scene: Scene, level: list[Shape]) -> list[Shape]:
@@ -207,14 +220,12 @@ def _without_misfits(scene: Scene, level: list[Shape]) -> list[Shape]:
 
 
 def _with_tips(level: list[Shape]) -> list[Shape]:
-    """Give sideways arrows back the tips that a line through them hides. Upright ones show their length."""
-    upright = [shape for shape in level if not shape.points]
-    if not upright:
+    """Give sideways arrows back the tips that a line through them hides, if upright ones are square."""
+    if not any(not shape.points and abs(shape.w - shape.h) <= 6 for shape in level):
         return level
-    length, breadth = np.median([(shape.h, shape.w) for shape in upright], axis=0)
     return [
-        replace(shape, x=shape.x + shape.points * (length - shape.w) / 2)
-        if 2 <= length - shape.w <= 12 and abs(shape.h - breadth) <= 8
+        replace(shape, x=shape.x + shape.points * (shape.h - shape.w) / 2)
+        if 2 <= shape.h - shape.w <= 12 and shape.strung
         else shape
         for shape in level
     ]
@@ -256,7 +267,7 @@ def _choose(scene: Scene, shapes: list[Shape], levels: list[list[Shape]]) -> Row
 
 
 def _moves(scene: Scene, row: Row) -> bool:
-    return all((scene.change(*_box(s.x, s.y, s.w + 4, s.h + 4)) > 24).mean() > 0.06 for s in row.shapes)
+    return all((scene.unrest(*_box(s.x, s.y, s.w + 4, s.h + 4)) > 24).mean() > 0.06 for s in row.shapes)
 
 
 def _is_chord(scene: Scene, shapes: list[Shape], row: Row) -> bool:
@@ -282,11 +293,9 @@ def _is_covered(scene: Scene, row: Row) -> bool:
     xs = np.array([shape.x for shape in row.shapes]).astype(int)
     against = scene.still[ahead, xs]
     beside = scene.still[ahead, (xs + int(row.pitch * 0.45)).clip(0, scene.width - 1)]
-    elsewhere = np.minimum(
-        distance(against, scene.runway(ahead, xs)),
-        distance(against, scene.still[behind, xs - int(row.pitch * 0.25)]),
-    )
-    return bool((np.maximum(distance(against, beside), elsewhere) > 50).all())
+    foreign = np.maximum(distance(against, beside), distance(against, scene.runway(ahead, xs)))
+    bare = scene.still[behind, xs - int(row.pitch * 0.25)]
+    return bool((np.minimum(foreign, distance(against, bare)) > 50).all())
 
 
 def _patch(scene: Scene, at: Shape, size: Shape) -> Array:

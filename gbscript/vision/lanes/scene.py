@@ -66,6 +66,12 @@ class Scene:
         first, last = (distance(self.frames[i][rows, columns], still) for i in (0, -1))
         return np.asarray(np.maximum(first, last))
 
+    def unrest(self, rows: slice | Array, columns: slice | Array) -> Array:
+        """Like `change`, over all frames, but excusing one of many: a passing note hides even what stands still."""
+        still = self.still[rows, columns]
+        strays = np.sort([distance(frame[rows, columns], still) for frame in self.frames], axis=0)
+        return np.asarray(strays[-2 if len(self.frames) > 3 else -1])
+
     def runway(self, y: float, columns: slice | Array) -> Array:
         """The colour behind the notes, column by column, just before they reach row `y`."""
         steps = np.linspace(12, max(self.height * 0.4, 40), 21).astype(int)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -26,6 +26,8 @@ class Shape:
     w: int
     h: int
     outline: Array = field(compare=False, repr=False)
+    strung: bool = field(default=False, compare=False)
+    """Whether it was cut free from a line that runs through it."""
 
     @classmethod
     def of(cls, outline: Array) -> Shape:
@@ -58,6 +60,9 @@ class Shape:
     def is_symmetric(self) -> bool:
         """Whether it has a mirror axis, as rings, boxes and arrows do."""
         return self.symmetry > 0.88
+
+    def joined(self, other: Shape) -> Shape:
+        return Shape.of(cv2.convexHull(np.concatenate((self.outline, other.outline))))
 
     def size_gap(self, other: Shape) -> int:
         """By how many pixels their sizes differ, if need be after a quarter turn."""
@@ -107,7 +112,7 @@ def _join_strokes(shapes: list[Shape]) -> list[Shape]:
         beside = abs(a.y - b.y) <= 1 and abs(abs(a.x - b.x) - (a.w + b.w) / 2) <= 2.5
         stacked = abs(a.x - b.x) <= 1 and abs(abs(a.y - b.y) - (a.h + b.h) / 2) <= 2.5
         if (beside or stacked) and a.size_gap(b) > 4:
-            whole = Shape.of(cv2.convexHull(np.concatenate((a.outline, b.outline))))
+            whole = a.joined(b)
             if 0.75 < whole.w / whole.h < 1.33:
                 joined[whole] = None
                 parts |= {a, b}
@@ -128,7 +133,7 @@ def _beads(outline: Array) -> Iterator[Shape]:
             found, _ = cv2.findContours(
                 piece, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x + left, y)
             )
-            yield Shape.of(max(found, key=cv2.contourArea))
+            yield replace(Shape.of(max(found, key=cv2.contourArea)), strung=True)
 
 
 def _silhouette(outline: Array) -> Array:

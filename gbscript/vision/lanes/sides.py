@@ -206,7 +206,13 @@ def _is_margin(
         return False
     own, *fills = (fill(scene, s, columns.top, columns.bottom) for s in (strip, *core))
     other_width = _are_even(core) and not _are_even([strip, *core])
-    other_fill = all(distance(own, f) >= FAINTEST_EDGE for f in fills)
+    # Compared across the edge, since a gradient makes every strip's colour its own.
+    a, b = (strip, core[0]) if strip.left < core[0].left else (core[-1], strip)
+    sides = (
+        fill(scene, s, columns.top, columns.bottom)
+        for s in (Strip(a.right - 4, a.right), Strip(b.left, b.left + 4))
+    )
+    other_fill = distance(*sides) >= FAINTEST_EDGE and all(distance(own, f) >= FAINTEST_EDGE for f in fills)
     fills_repeat = any(distance(fills[0], f) < FAINTEST_EDGE for f in fills[1:])
     theirs = [marks(lane, shapes) for lane in core]
     labelled = any(all(any(abs(m.y - a.y) <= 3 for m in own) for own in theirs) for a in theirs[0])
