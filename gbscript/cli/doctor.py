@@ -46,7 +46,7 @@ def _open_display() -> None:
     from gbscript.runtime.station import Station
 
     with contextlib.closing(Programs()) as programs, contextlib.ExitStack() as exits:
-        Station(Display(), None, programs, time.sleep, exits)
+        Station(Display(), None, False, programs, time.sleep, exits)
 
 
 def _open_reader() -> None:

@@ -89,7 +89,7 @@ class Equipment(Interpreter):
         self.listed = True
         self.entry: Entry = {"index": None, "frames": []}
         self.station: Station | None = None
-        self._display = script.display, options.display
+        self._display = script.display, options.display, options.watch
         self._time_limit = script.timeout
         self._exits = exits
         self._readers: dict[str, Reader] = {}

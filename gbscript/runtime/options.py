@@ -33,6 +33,8 @@ class Options:
     display: str | None = None
     """An existing display to use instead of a private one."""
     timeout_scale: float = 1.0
+    watch: bool = False
+    """Shows the private display in a window on the caller's desktop."""
     observer: Observer = field(default_factory=Observer)
     driver: Callable[[Any], None] | None = None
     """See Context.driver."""

@@ -37,13 +37,14 @@ class Station:
         self,
         wanted: Display,
         existing: str | None,
+        watch: bool,
         programs: Programs,
         sleep: Callable[[float], None],
         exits: contextlib.ExitStack,
     ) -> None:
         self._programs = programs
         self._server: subprocess.Popen[bytes] | None = None
-        server = None if existing else PrivateServer(programs.folder, wanted.size, programs.spawn)
+        server = None if existing else PrivateServer(programs.folder, wanted.size, programs.spawn, watch)
         self._link = DispatcherLink()
         exits.callback(self._link.close)
         # These take a while to load, and do so while the server and the dispatcher start.

@@ -13,7 +13,10 @@ from mss.exception import ScreenShotError
 
 from gbscript.errors import MachineError, StepFailure
 from gbscript.geometry import Box, Image
+from gbscript.machine import install_command
 from gbscript.x11.connection import Address, ServerGone
+
+_LIBRARIES = ("libxcb1", "libxcb-randr0", "libxcb-render0", "libxcb-shm0", "libxcb-xfixes0")
 
 # Its worker threads would take cores from the game, for pictures too small to gain from them.
 cv2.setNumThreads(0)
@@ -42,7 +45,8 @@ class Camera:
             with address.credentials():
                 self._mss = mss.MSS(display=address.local_name)
         except ScreenShotError as error:
-            raise MachineError(f"cannot capture display {address.name}: {error}") from None
+            hint = install_command(*_LIBRARIES) if "not found" in str(error) else None
+            raise MachineError(f"cannot capture display {address.name}: {error}", hint) from None
 
     def capture(self, box: Box, origin: tuple[int, int] = (0, 0)) -> Frame:
         """The part of `box`, in screen pixels, that is on the screen. `origin` is the window's corner."""

@@ -22,7 +22,7 @@ _START_SECONDS = 60
 class PrivateServer:
     """Starts at once, and is ready when `address` returns. Whoever gives `spawn` also ends the process."""
 
-    def __init__(self, folder: Path, size: str, spawn: Callable[..., subprocess.Popen[bytes]]) -> None:
+    def __init__(self, folder: Path, size: str, spawn: Callable[..., subprocess.Popen[bytes]], watch: bool = False) -> None:
         require_programs({"Xvfb": "xvfb"})
         self._authority = folder / "Xauthority"
         self._log = folder / "Xvfb.log"

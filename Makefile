@@ -1,0 +1,62 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+DEMO_PACKAGES := python3 python3-venv xvfb x11-xkb-utils tesseract-ocr tesseract-ocr-eng xdotool \
+	libx11-6 libxext6 libxcb1 libxcb-randr0 libxcb-render0 libxcb-shm0 libxcb-xfixes0
+TEST_PACKAGES := git xterm x11-apps xfonts-base fonts-dejavu-core openbox pacman sgt-puzzles tesseract-ocr-deu \
+	hedgewars hedgewars-data lua5.1 libgl1 libgl1-mesa-dri libglx-mesa0 ffmpeg chromium xserver-xephyr
+BENCH_PACKAGES := gcc libc6-dev python3-dev python3-tk libxtst-dev imagemagick
+
+.PHONY: demo install test lint bench generated packages test-tools
+
+demo: install
+	$(BIN)/gbscript run scripts/rhythm.gbs.yaml
+
+install: .venv/installed
+
+# Tests that play against the clock run after the others, one at a time.
+test: lint
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not realtime"
+	$(BIN)/pytest -q -m realtime
+
+lint: test-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: test-tools .venv-peers/installed
+	$(BIN)/python -m benchmarks.lateness
+	$(BIN)/python -m benchmarks.capture
+	$(BIN)/python -m benchmarks.ocr_speed
+	$(BIN)/python -m benchmarks.calibration
+
+generated: install
+	$(BIN)/gbscript schema > grammar/script.schema.json
+	$(BIN)/gbscript steps --markdown > docs/steps.md
+
+packages:
+	@tools/install-packages $(DEMO_PACKAGES)
+
+test-tools: .venv/installed-dev
+	@tools/install-packages $(TEST_PACKAGES)
+
+$(BIN)/pip: | packages
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | packages $(BIN)/pip
+	$(BIN)/pip install -q --disable-pip-version-check -e .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install -q --disable-pip-version-check --no-compile -e '.[dev,verifiers]'
+	@touch $@
+
+# PyAutoGUI installs a package that overwrites python-xlib, so the peers live apart.
+.venv-peers/installed: | packages
+	@tools/install-packages $(BENCH_PACKAGES)
+	$(PYTHON) -m venv .venv-peers/pyautogui
+	.venv-peers/pyautogui/bin/pip install -q --disable-pip-version-check pyautogui pillow
+	$(PYTHON) -m venv .venv-peers/pynput
+	.venv-peers/pynput/bin/pip install -q --disable-pip-version-check pynput
+	@touch $@
