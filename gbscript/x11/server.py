@@ -1,4 +1,4 @@
-"""A private Xvfb: no TCP, and a cookie of its own."""
+"""A private X server, with no TCP and a cookie of its own: Xvfb or, to be watched, Xephyr."""
 
 from __future__ import annotations
 
@@ -19,13 +19,26 @@ _FAMILY_LOCAL = 256
 _START_SECONDS = 60
 
 
+def _xvfb(size: str) -> list[str]:
+    require_programs({"Xvfb": "xvfb"})
+    return ["Xvfb", "-screen", "0", f"{size}x24"]
+
+
+def _xephyr(size: str) -> list[str]:
+    """It opens its window on the caller's DISPLAY."""
+    if not os.environ.get("DISPLAY"):
+        raise MachineError("--watch needs a desktop to show its window on, and DISPLAY is not set", "try --video")
+    require_programs({"Xephyr": "xserver-xephyr"})
+    return ["Xephyr", "-screen", f"{size}x24", "-title", "gbscript", "-no-host-grab"]
+
+
 class PrivateServer:
     """Starts at once, and is ready when `address` returns. Whoever gives `spawn` also ends the process."""
 
     def __init__(self, folder: Path, size: str, spawn: Callable[..., subprocess.Popen[bytes]], watch: bool = False) -> None:
         require_programs({"Xvfb": "xvfb"})
         self._authority = folder / "Xauthority"
-        self._log = folder / "Xvfb.log"
+        self._log = folder / f"{self._name}.log"
         # The display number is not known yet; an empty one matches any.
         fields = (socket.gethostname().encode(), b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16))
         entry = struct.pack(">H", _FAMILY_LOCAL) + b"".join(struct.pack(">H", len(f)) + f for f in fields)
@@ -33,8 +46,8 @@ class PrivateServer:
         self._authority.write_bytes(entry)
         reading, writing = os.pipe()
         self._announcement = os.fdopen(reading, "rb")
-        command = ["Xvfb", "-displayfd", str(writing), "-auth", str(self._authority), "-nolisten", "tcp"]
-        command += ["-noreset", "-screen", "0", f"{size}x24", "-s", "0"]
+        command += ["-displayfd", str(writing), "-auth", str(self._authority), "-nolisten", "tcp"]
+        command += ["-noreset", "-s", "0"]
         try:
             self.process = spawn(command, self._log, pass_fds=[writing])
         finally:
@@ -46,7 +59,7 @@ class PrivateServer:
             waiting.register(pipe)
             number = pipe.readline().strip() if waiting.poll(_START_SECONDS * 1000) else b""
         if not number:
-            raise MachineError(f"Xvfb did not start: {self._log.read_text(errors='replace').strip()[-500:]}")
+            raise MachineError(f"{self._name} did not start: {self._log.read_text(errors='replace').strip()[-500:]}")
         return Address(f":{int(number)}", str(self._authority))
 
 
