@@ -40,9 +40,7 @@ def test_a_press_takes_the_nearest_note_and_the_one_passed_over_is_missed():
     assert play.totals().items() >= {"total_notes": 2, "hits": 1, "miss": 1, "accuracy": 0.5}.items()
 
 
-@pytest.mark.parametrize(
-    ("release", "judgment"), [(2010, "PERFECT"), (1900, "GOOD"), (1040, "MISS"), (2400, "MISS")]
-)
+@pytest.mark.parametrize(("release", "judgment"), [(2010, "PERFECT"), (1900, "GOOD"), (1040, "MISS"), (2400, "MISS")])
 def test_a_hold_is_judged_again_at_its_release(release, judgment):
     play, log = start(Note(1000, 1, 1000))
     play.press(1, 1000)

@@ -48,12 +48,8 @@ SKINS = {
     "candy": Skin(((255, 246, 240), (240, 230, 250)), _BLACK, _DEEP, "columns", "circle", receptors=True),
     "wire": Skin(((8, 14, 18), (8, 14, 18)), _WHITE, _BRIGHT, "separators", "bar", 14, line=2),
     "paper": Skin(((248, 245, 236), (236, 230, 214)), _BLACK, _DEEP, "separators", "diamond"),
-    "arrows": Skin(
-        ((6, 22, 52), (10, 66, 84)), _WHITE, _BRIGHT, "receptors", "arrow", line=0, receptors=True
-    ),
-    "rings": Skin(
-        ((226, 240, 252), (252, 252, 255)), _BLACK, _DEEP, "receptors", "circle", line=0, receptors=True
-    ),
+    "arrows": Skin(((6, 22, 52), (10, 66, 84)), _WHITE, _BRIGHT, "receptors", "arrow", line=0, receptors=True),
+    "rings": Skin(((226, 240, 252), (252, 252, 255)), _BLACK, _DEEP, "receptors", "circle", line=0, receptors=True),
     "plain": Skin(
         ((20, 20, 28), (20, 20, 28)),
         (220, 220, 220),
@@ -130,9 +126,7 @@ def _random_skin(rng: Random) -> Skin:
         return round(red * 255), round(green * 255), round(blue * 255)
 
     top, bottom = (tone(hue + shift, (0.02, 0.2), (0.82, 0.98), 0.1) for shift in (0, rng.uniform(-0.2, 0.2)))
-    colours = tuple(
-        tone(rng.random(), (0.55, 0.8), (0.25, 0.45), 0.5) for _ in range(rng.choice((1, 2, 4, 7)))
-    )
+    colours = tuple(tone(rng.random(), (0.55, 0.8), (0.25, 0.45), 0.5) for _ in range(rng.choice((1, 2, 4, 7))))
     skin = Skin(
         sky=(top, bottom if rng.random() < 0.6 else top),
         ink=tone(hue, (0.85, 1.0), (0.04, 0.2), 0.0),

@@ -78,9 +78,7 @@ def _canvas(size: tuple[int, int], colour: Colour) -> pygame.Surface:
     return canvas
 
 
-def _paint(
-    canvas: pygame.Surface, shape: str, lane: int, inside: tuple[int, ...], rim: Colour, stroke: int
-) -> None:
+def _paint(canvas: pygame.Surface, shape: str, lane: int, inside: tuple[int, ...], rim: Colour, stroke: int) -> None:
     """Fill the canvas with the shape, rimmed `stroke` pixels wide."""
     box, stroke = canvas.get_rect(), stroke * _OVERSAMPLE
     if shape not in _POLYGONS:

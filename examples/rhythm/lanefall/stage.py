@@ -37,8 +37,7 @@ class Stage:
         self._field = pygame.Rect(layout.edges[0], 0, layout.edges[-1] - layout.edges[0], layout.size[1])
         self._scoreboard = None if skin.plain else Scoreboard(beatmap, skin, layout)
         self._notes = [
-            sprites.note(skin.note, self._note_size(lane), skin.colour(lane), lane, skin.shine)
-            for lane in layout.lanes
+            sprites.note(skin.note, self._note_size(lane), skin.colour(lane), lane, skin.shine) for lane in layout.lanes
         ]
         self._backdrop = pygame.Surface(layout.size)
         self._backdrop.blit(sprites.gradient(layout.size, *skin.sky), (0, 0))
