@@ -7,7 +7,7 @@ from PIL import ImageDraw
 
 from tests.lanes.layouts import BRIGHT, SIZES, Layout, backdrop, write
 
-WORDS = "the quick brown fox jumps over a lazy dog 0000 8888 Score Options".split()
+WORDS = ["the", "quick", "brown", "fox", "jumps", "over", "a", "lazy", "dog", "0000", "8888", "Score", "Options"]
 INK, GREY = (235, 235, 235), (90, 90, 100)
 
 

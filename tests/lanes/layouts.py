@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -48,9 +48,7 @@ def figure(draw, kind, lane, x, y, rx, ry, **style):
         draw.ellipse(box, **style)
     elif kind == "arrow":
         turn = [(1, 0), (0, -1), (0, 1), (-1, 0)][lane % 4]
-        points = [
-            (x + rx * (a * turn[0] - b * turn[1]), y + ry * (a * turn[1] + b * turn[0])) for a, b in ARROW
-        ]
+        points = [(x + rx * (a * turn[0] - b * turn[1]), y + ry * (a * turn[1] + b * turn[0])) for a, b in ARROW]
         draw.polygon(points, **style)
     else:
         draw.rounded_rectangle(box, 4 if kind == "box" else 0, **style)
@@ -83,9 +81,7 @@ class Layout:
         draw = ImageDraw.Draw(self.stage, "RGBA")
         self.receptor = rng.choice(["ring", "arrow", "box"])
         self.has_receptors = judged and (self.kind == "receptors" or rng.random() < 0.3)
-        self.has_line = judged and (
-            not self.has_receptors or rng.random() < (0.2 if self.kind == "receptors" else 0.5)
-        )
+        self.has_line = judged and (not self.has_receptors or rng.random() < (0.2 if self.kind == "receptors" else 0.5))
         self._draw_lanes(draw)
         self._draw_target(draw)
         self._draw_decoys(draw)
@@ -100,7 +96,7 @@ class Layout:
         shares = [rng.uniform(0.8, 1.25) for _ in range(count)] if rng.random() < 0.35 else [1] * count
         left = rng.choice([(w - total) // 2, rng.randint(0, w - total)])
         cuts = [left + round(s / sum(shares) * (total + self.gap)) for s in accumulate(shares, initial=0)]
-        self.lanes = [(a, b - self.gap) for a, b in zip(cuts, cuts[1:], strict=False)]
+        self.lanes = [(a, b - self.gap) for a, b in pairwise(cuts)]
         self.left, self.right = left, left + total
         self.centres = [(a + b - 1) / 2 for a, b in self.lanes]
         self.radius = min(int(min(b - a for a, b in self.lanes) * rng.uniform(0.3, 0.44)), h // 14)
@@ -125,9 +121,7 @@ class Layout:
                     (self.left, self.top, self.right - 1, self.bottom - 1),
                     fill=mix(self.base, self.ink, 0.04),
                 )
-            xs = [a for a, _ in self.lanes[1:]] + rng.choice(
-                [[], [self.left], *[[self.left, self.right]] * 2]
-            )
+            xs = [a for a, _ in self.lanes[1:]] + rng.choice([[], [self.left], *[[self.left, self.right]] * 2])
             width, alpha = rng.choice([1, 1, 1, 2, 3]), rng.randint(28, 110)
             for x in xs:
                 draw.rectangle(
@@ -149,9 +143,7 @@ class Layout:
             ry = self.radius if self.receptor != "box" else rng.randint(9, max(9, self.radius))
             for i, x in enumerate(self.centres):
                 colour = BRIGHT[i % 6] if coloured else mix(self.base, self.ink, 0.7)
-                figure(
-                    draw, self.receptor, i, x, y, self.radius, ry, outline=colour, width=width, fill=inside
-                )
+                figure(draw, self.receptor, i, x, y, self.radius, ry, outline=colour, width=width, fill=inside)
         if rng.random() < 0.5:
             offset = (self.radius + 11 if self.has_receptors else 20) * (-1 if self.upward else 1)
             for x, key in zip(self.centres, "DFJKSLA", strict=False):
@@ -163,18 +155,14 @@ class Layout:
         for a, b, rim in ((0, self.top, self.top - 1), (self.bottom, h, self.bottom)):
             if b > a and rng.random() < 0.7:
                 draw.rectangle((0, a, w, b - 1), fill=panel)
-                write(
-                    draw, (8, (a + b) // 2), "Score 004210   Combo 12   Hits 31   Miss 0", 12, self.ink, "lm"
-                )
+                write(draw, (8, (a + b) // 2), "Score 004210   Combo 12   Hits 31   Miss 0", 12, self.ink, "lm")
                 if rng.random() < 0.4:
                     draw.line((0, rim, w, rim), fill=mix(self.base, self.ink, 0.35))
         for a, b in ((0, self.left), (self.right, w)):
             if b - a > 110 and rng.random() < 0.6:
                 pad, width = rng.choice([0, 12, 24]), rng.randint(80, min(b - a - 26, 240))
                 x = rng.choice([a + pad, b - pad - width])
-                draw.rectangle(
-                    (x, rng.choice([0, 60]), x + width - 1, h - rng.choice([0, 60, h // 2])), fill=panel
-                )
+                draw.rectangle((x, rng.choice([0, 60]), x + width - 1, h - rng.choice([0, 60, h // 2])), fill=panel)
                 for row, text in enumerate(["SCORE", "0012800", "COMBO", "48", "PERFECT 40", "MISS 2"]):
                     write(draw, (x + 6, 80 + 26 * row), text, 13, self.ink)
         if rng.random() < 0.35:
@@ -212,9 +200,7 @@ class Layout:
         for note in self.notes:
             self._draw_note(draw, note, note.ahead - self.speed * FRAME_GAP * index, back)
         if self.verdict:
-            write(
-                draw, ((self.left + self.right) / 2, self.size[1] * 0.55), self.verdict, 30, BRIGHT[3], "mm"
-            )
+            write(draw, ((self.left + self.right) / 2, self.size[1] * 0.55), self.verdict, 30, BRIGHT[3], "mm")
         return np.asarray(picture)
 
     def _draw_note(self, draw, note, ahead, back):

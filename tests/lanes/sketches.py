@@ -50,9 +50,7 @@ class Sketch:
         self.under(screen)
         for lane, ahead in self.notes:
             if ahead > self.travelled - 15:
-                self.note(
-                    screen, lane, int(self.judge_y + (ahead - self.travelled) * (1 if self.upward else -1))
-                )
+                self.note(screen, lane, int(self.judge_y + (ahead - self.travelled) * (1 if self.upward else -1)))
         self.over(screen)
         return np.frombuffer(pygame.image.tobytes(screen, "RGB"), np.uint8).reshape(*self.size[::-1], 3)
 
@@ -121,9 +119,7 @@ class Plain(Sketch):
         pygame.draw.line(screen, self.light, *self.ends, 2)
         size, below, shift = rng.choice([18, 24, 32]), rng.choice([5, 8, 12]), rng.choice([0, 0, -5, 4, -28])
         boxed = rng.random() < 0.15
-        for x, key in zip(
-            self.centres, rng.choice(["DFJK", "dfjk", ["[D]", "[F]", "[J]", "[K]"]]), strict=True
-        ):
+        for x, key in zip(self.centres, rng.choice(["DFJK", "dfjk", ["[D]", "[F]", "[J]", "[K]"]]), strict=True):
             if boxed:
                 pygame.draw.rect(screen, (70, 70, 90), (x - 34, self.judge_y + 4, 68, 26), 1)
             say(screen, key, size, (180, 180, 180), midtop=(x + shift, self.judge_y + below))
@@ -182,9 +178,7 @@ class Mania(Sketch):
         pygame.draw.line(screen, WHITE, box.topleft, (box.right - 1, box.top), 2)
 
     def over(self, screen):
-        screen.fill(
-            self.colour, (self.left, self.judge_y - self.thick // 2, self.right - self.left, self.thick)
-        )
+        screen.fill(self.colour, (self.left, self.judge_y - self.thick // 2, self.right - self.left, self.thick))
         say(screen, "128", 56, WHITE, center=((self.left + self.right) // 2, self.size[1] // 3))
 
 
@@ -202,8 +196,7 @@ class Dance(Sketch):
     def arrow(self, screen, lane, y, colour):
         big = pygame.Surface((self.radius * 6 + 24,) * 2, pygame.SRCALPHA)
         points = [
-            pygame.Vector2(p).rotate([-90, 180, 0, 90][lane]) * self.radius * 3 + big.get_rect().center
-            for p in CHEVRON
+            pygame.Vector2(p).rotate([-90, 180, 0, 90][lane]) * self.radius * 3 + big.get_rect().center for p in CHEVRON
         ]
         pygame.draw.polygon(big, colour, points)
         pygame.draw.polygon(big, self.rim, points, 8)
@@ -239,9 +232,7 @@ class Frets(Sketch):
         if rng.random() < 0.5:
             screen.fill((50, 35, 25), (self.left, 0, self.right - self.left, self.size[1]))
         if rng.random() < 0.5:
-            pygame.draw.line(
-                screen, (200, 200, 200), (self.left, self.judge_y), (self.right, self.judge_y), 3
-            )
+            pygame.draw.line(screen, (200, 200, 200), (self.left, self.judge_y), (self.right, self.judge_y), 3)
         for lane, x in enumerate(self.centres):
             pygame.draw.line(screen, (120, 120, 120), (x, 0), (x, self.size[1]), 2)
             pygame.draw.circle(screen, (25, 25, 25), (x, self.judge_y), self.radius)
@@ -259,9 +250,7 @@ class Hack(Sketch):
         self.size = w, h = rng.choice([(400, 600), (600, 600), (600, 800), (800, 600), (900, 700)])
         count = rng.choice([4, 4, 5, 6])
         pitch = min(rng.choice([60, 70, 80, 100, 120]), w // count)
-        self.lay_out(
-            rng.choice([(w - count * pitch) // 2] * 2 + [min(50, w - count * pitch)]), [pitch] * count
-        )
+        self.lay_out(rng.choice([(w - count * pitch) // 2] * 2 + [min(50, w - count * pitch)]), [pitch] * count)
         self.judge_y = h - rng.choice([60, 80, 100, 120, 150])
         self.lanes = rng.choice(["outlined", "ruled", "inner", "tinted", "spaced", "zebra", "none"])
         self.target = rng.choice(

@@ -8,10 +8,12 @@ from itertools import pairwise
 
 from gbscript.geometry import Image
 from gbscript.vision.lanes.columns import Columns, Strip, find_columns
+from gbscript.vision.lanes.hidden import completed, is_busy
 from gbscript.vision.lanes.judgment import judgment, line_ahead
 from gbscript.vision.lanes.line import find_lines, reach
 from gbscript.vision.lanes.motion import lanes_of_tracks, note_tracks
-from gbscript.vision.lanes.receptors import Row, completed, is_busy, receptors_alone, receptors_in
+from gbscript.vision.lanes.receptors import receptors_alone, receptors_in
+from gbscript.vision.lanes.rows import Row
 from gbscript.vision.lanes.scene import FEWEST_LANES, MOST_LANES, USUAL_LANES, NotSure, Scene
 from gbscript.vision.lanes.shapes import Shape, find_shapes
 from gbscript.vision.lanes.sides import inner_strips, marks, settle_sides
@@ -63,20 +65,16 @@ def _overrules(row: Row, columns: Columns) -> bool:
     return centred <= len(among) / 2 and (row.hollow or len(row.shapes) >= USUAL_LANES)
 
 
-def _by_columns(
-    scene: Scene, columns: Columns, shapes: list[Shape], row: Row | None, count: int | None
-) -> Playfield:
+def _by_columns(scene: Scene, columns: Columns, shapes: list[Shape], row: Row | None, count: int | None) -> Playfield:
     inner = _crossed(scene, inner_strips(columns))
-    if row is None or sum(bool(marks(strip, row.shapes)) for strip in inner) < max(2, len(inner) - 1):
+    if row is None or sum(bool(marks(strip, row.shapes)) for strip in columns.strips) < max(2, len(inner)):
         row = receptors_in(scene, shapes, inner if len(inner) > 3 else columns.strips)
     target = judgment(scene, inner, columns, row)
     if isinstance(target, Row):
         return _playfield(scene, _lanes_of_row(scene, columns, shapes, target, count), target.y, columns)
     on_line = [m for s in columns.strips for m in marks(s, shapes) if abs(m.y - target.y) < 3 and m.h > 12]
     covers = [Strip.around(m.x, m.w + 6) for m in on_line if m.w < 1.2 * inner[0].width]
-    if (
-        len(scene.frames) > 2 and scene.alive
-    ):  # The notes are gone from the still picture, and they show lanes.
+    if len(scene.frames) > 2 and scene.alive:  # The notes are gone from the still picture, and they show lanes.
         shapes = shapes + find_shapes(scene.frames[-1], columns.edges)
     lanes = settle_sides(scene, columns, reach(scene, target, inner, covers), shapes, count)
     # A chord may cross the inner lanes, but only the line crosses them all.
@@ -94,9 +92,7 @@ def _crossed(scene: Scene, strips: list[Strip]) -> list[Strip]:
     return strips
 
 
-def _lanes_of_row(
-    scene: Scene, columns: Columns, shapes: list[Shape], row: Row, count: int | None
-) -> list[Strip]:
+def _lanes_of_row(scene: Scene, columns: Columns, shapes: list[Shape], row: Row, count: int | None) -> list[Strip]:
     """A lane for each receptor: its column if it has one, which the outer ones may not."""
     with suppress(NotSure):
         whole = completed(scene, shapes, row)
@@ -122,9 +118,7 @@ def _check_covered(scene: Scene, lanes: list[Strip], row: Row, shapes: list[Shap
         raise NotSure(f"the shapes at y={row.y:.0f} do not all sit in the middle of a column")
 
 
-def _by_receptors(
-    scene: Scene, shapes: list[Shape], row: Row, count: int | None, columns: Columns | None
-) -> Playfield:
+def _by_receptors(scene: Scene, shapes: list[Shape], row: Row, count: int | None, columns: Columns | None) -> Playfield:
     if not (scene.alive and count == len(row.shapes)):
         row = completed(scene, shapes, row)
     if len(row.shapes) < USUAL_LANES and not row.hollow and count is None:

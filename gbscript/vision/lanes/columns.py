@@ -52,35 +52,36 @@ class Columns:
     """Every edge that runs beside the strips, as the column to its right."""
     contrast: float
     """How strong those edges typically are."""
-    ragged: bool
-    """Whether they differ in length, as the bars of a chart do."""
+    ragged_top: bool
+    ragged_bottom: bool
+    """Whether they stop at different heights there, as the bars of a chart do."""
 
 
 def find_columns(scene: Scene) -> Columns | None:
     """The largest run of strips whose edges begin and end together."""
     strength, present = _upright_edges(scene)
-    shortest = SHORTEST_LANE * len(present)
-    xs = np.flatnonzero(present.sum(axis=0) >= shortest)
-    present, strength = present[:, xs], strength[:, xs]
-    starts, stops = present.argmax(axis=0), len(present) - present[::-1].argmax(axis=0)
+    bands = len(present)
+    xs = np.flatnonzero(present.sum(axis=0) >= SHORTEST_LANE * bands)
+    present, strength, xs = present[:, xs], strength[:, xs], xs + 1
+    starts, stops = present.argmax(axis=0), bands - present[::-1].argmax(axis=0)
     best, best_area = None, 0.0
     for start, stop in sorted(set(zip(starts.tolist(), stops.tolist(), strict=True))):
         # Hold notes have long edges too, but these do not last as long as the lanes do.
         beside = present[start:stop].mean(axis=0) >= 0.78
-        edges = (xs[beside] + 1).tolist()
-        strips = _longest_run(edges, scene.width)
-        area = len(strips) * (stop - start) * float(present[start:stop, beside].mean()) if edges else 0
+        edges = xs[beside].tolist()
+        strips = _longest_run(edges, scene.width) if edges else []
+        area = len(strips) * present[start:stop, beside].sum() / max(len(edges), 1)
         if area <= best_area:
             continue
-        own = beside & (xs + 1 >= strips[0].left) & (xs + 1 <= strips[-1].right)
-        top, bottom = int(np.median(starts[own])), int(np.median(stops[own]))
-        astray = (np.abs(starts[own] - top) + np.abs(stops[own] - bottom)) / len(present)
-        if np.median(astray) <= 0.15:
-            ragged = bool(np.mean(astray <= 0.03) < 0.7 or bottom - top < 0.55 * len(present))
+        own = beside & (xs >= strips[0].left) & (xs <= strips[-1].right)
+        first, last = int(np.median(starts[own])), int(np.median(stops[own]))
+        astray = np.abs([starts[own] - first, stops[own] - last]) / bands
+        if np.median(astray.sum(axis=0)) <= 0.15:
+            top, bottom = first * BAND, scene.height if last == bands else last * BAND
             contrast = float(np.median(strength[start:stop, own]))
-            last_row = scene.height if bottom == len(present) else bottom * BAND
-            strips = _without_gutters(scene, strips, top * BAND, last_row)
-            best, best_area = Columns(strips, top * BAND, last_row, edges, contrast, ragged), area
+            ragged = ((astray <= 0.03).mean(axis=1) < 0.8).tolist()
+            best = Columns(_without_gutters(scene, strips, top, bottom), top, bottom, edges, contrast, *ragged)
+            best_area = area
     return best
 
 
@@ -127,7 +128,8 @@ def _longest_run(edges: list[int], picture_width: int) -> list[Strip]:
 
 def _is_even_enough(run: list[Strip]) -> bool:
     widths = [strip.width for strip in run]
-    return max(widths) <= 2.3 * min(widths)
+    # Very broad strips of unlike widths are panels and the spaces between them.
+    return max(widths) <= (2.3 if max(widths) < 220 else 1.5) * min(widths)
 
 
 def _without_gutters(scene: Scene, strips: list[Strip], top: int, bottom: int) -> list[Strip]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gbscript.vision.lanes.columns import Columns, Strip
 from gbscript.vision.lanes.line import THICKEST_ZONE, THINNEST_NOTE, Line, find_lines
-from gbscript.vision.lanes.receptors import Row
+from gbscript.vision.lanes.rows import Row
 from gbscript.vision.lanes.scene import NotSure, Scene
 
 LEAD = 1.7
@@ -30,16 +30,10 @@ def judgment(scene: Scene, lanes: list[Strip], columns: Columns | None, row: Row
 
 def line_ahead(scene: Scene, tracks: list[Strip], upward: bool) -> Line:
     """The line that notes are moving toward. With no lanes to vouch for it, it must be a plain one."""
-    lines = [
-        line
-        for line in find_lines(scene, tracks)
-        if (line.y < scene.height / 2) == upward and line.seen > 0.7
-    ]
+    lines = [line for line in find_lines(scene, tracks) if (line.y < scene.height / 2) == upward and line.seen > 0.7]
     ranked = _ranked(scene, lines, None)
     if not ranked or ranked[0][0] < 0.7 * STRONG_WEIGHT:
-        raise NotSure(
-            f"notes move in {len(tracks)} lanes, but no line or row of receptors lies ahead of them"
-        )
+        raise NotSure(f"notes move in {len(tracks)} lanes, but no line or row of receptors lies ahead of them")
     return _clear_winner(ranked)
 
 
@@ -73,13 +67,19 @@ def _weight(scene: Scene, line: Line, lines: list[Line], columns: Columns | None
     weight *= 0.75 if line.y < scene.height / 2 else 1
     if columns is None or _crosses(line, columns):
         return weight
-    if columns.ragged or not columns.top - 14 <= line.bottom or not line.top <= columns.bottom + 14:
+    return weight * _credit_at_end(scene, line, lines, columns) if from_end >= 0.045 else 0
+
+
+def _credit_at_end(scene: Scene, line: Line, lines: list[Line], columns: Columns) -> float:
+    """Where the lanes end, a stripe may be only their frame, the rim of a panel or the axis of a chart."""
+    high, length = line.y < scene.height / 2, columns.bottom - columns.top
+    touches = columns.top - 14 <= line.bottom and line.top <= columns.bottom + 14
+    chart = length < 0.55 * scene.height or (columns.ragged_bottom if high else columns.ragged_top)
+    if chart or not touches or line.contrast < min(1.5 * columns.contrast, 140):
         return 0
-    # The lanes end here, so it may be only their frame or the rim of a panel.
-    framed = any(o.is_like(line) and abs(o.y - line.y) > 0.8 * (columns.bottom - columns.top) for o in lines)
-    if line.contrast < min(1.5 * columns.contrast, 140) or (framed and line.y < scene.height / 2):
-        return 0
-    return weight * (0.12 if framed else 0.5) * (0.6 if line.y < scene.height / 2 else 1)
+    if any(other.is_like(line) and abs(other.y - line.y) > 0.8 * length for other in lines):
+        return 0 if high else 0.12
+    return 0.3 if high else 0.5
 
 
 def _crosses(line: Line, columns: Columns | None) -> bool:
@@ -97,9 +97,7 @@ def _clear_winner(ranked: list[tuple[float, Line]]) -> Line:
     return best
 
 
-def _line_or_receptors(
-    scene: Scene, ranked: list[tuple[float, Line]], columns: Columns | None, row: Row
-) -> Line | Row:
+def _line_or_receptors(scene: Scene, ranked: list[tuple[float, Line]], columns: Columns | None, row: Row) -> Line | Row:
     inward = 1 if row.y < scene.height / 2 else -1
     half = row.height / 2
 
@@ -111,9 +109,7 @@ def _line_or_receptors(
         (weight, line)
         for weight, line in ranked
         if weight >= LEAST_WEIGHT
-        and not (
-            abs(ahead(line)) <= half + 2 and (not line.whole or line.outlined) and not _is_bar(line, row)
-        )
+        and not (abs(ahead(line)) <= half + 2 and (not line.whole or line.outlined) and not _is_bar(line, row))
     ]
     through = [(w, line) for w, line in ranked if abs(ahead(line)) < (half - 2 if line.seen > 0.75 else 3)]
     if through:

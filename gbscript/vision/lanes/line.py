@@ -162,7 +162,7 @@ def _is_chord(scene: Scene, lanes: list[Strip], line: Line) -> bool:
     y = int(line.y)
     xs = np.array([[s.centre - s.width / 5, s.centre + s.width / 5] for s in lanes]).astype(int)
     samples = scene.still[:, xs.clip(0, scene.width - 1)]
-    alike = (distance(samples, samples[y]) < 0.2 * line.contrast).all(axis=2)
+    alike = distance(samples, samples[y]).max(axis=2) < 0.2 * line.contrast
     for lane in alike.T:
         stretches = runs(lane)
         own = next(b - a for a, b in stretches if a <= y < b)

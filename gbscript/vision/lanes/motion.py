@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 
 from gbscript.vision.lanes.columns import Strip
@@ -18,7 +20,7 @@ def note_tracks(scene: Scene) -> tuple[list[Strip], bool]:
     seen = [[s for s in find_shapes(picture) if s.w >= 16 and s.h >= 5][:200] for picture in pictures]
     moves = [
         (after, after.y - before.y)
-        for earlier, later in zip(seen, seen[1:], strict=False)
+        for earlier, later in itertools.pairwise(seen)
         for before in set(earlier) - set(later)
         for after in set(later) - set(earlier)
         if abs(after.x - before.x) <= 1 and abs(after.y - before.y) >= 2 and after.is_sized_like(before)

@@ -56,9 +56,7 @@ class Scene:
     @cached_property
     def alive(self) -> bool:
         """Whether anything moved, without which standing still proves nothing."""
-        return len(self.frames) > 1 and bool(
-            (self.change(slice(0, None, 3), slice(0, None, 3)) > 24).sum() > 12
-        )
+        return len(self.frames) > 1 and bool((self.change(slice(0, None, 3), slice(0, None, 3)) > 24).sum() > 12)
 
     def change(self, rows: slice | Array, columns: slice | Array) -> Array:
         """How far each of these pixels strays from the still picture in the first or the last frame."""
@@ -112,3 +110,8 @@ def _median(frames: Sequence[Image]) -> Array:
         a = np.maximum(np.minimum(p, q), np.minimum(r, s))
         b = np.minimum(np.maximum(p, q), np.maximum(r, s))
     return cv2.max(cv2.min(a, b), cv2.min(cv2.max(a, b), c))
+
+
+def window(x: float, y: float, w: float, h: float) -> tuple[slice, slice]:
+    """The rows and columns of a box with this middle and size."""
+    return slice(max(0, int(y - h / 2)), int(y + h / 2) + 1), slice(max(0, int(x - w / 2)), int(x + w / 2) + 1)

@@ -81,15 +81,16 @@ def find_shapes(picture: Image, rules: Sequence[int] = ()) -> list[Shape]:
     """Every outline of a plausible size. Upright edges at `rules` are ignored, so that they join nothing."""
     across = strongest(cv2.absdiff(picture[:-1, 1:], picture[:-1, :-1]))
     down = strongest(cv2.absdiff(picture[1:, :-1], picture[:-1, :-1]))
-    across[:, [x - 1 for x in rules]] = 0
+    for x in rules:
+        # Where the edge is unlike itself, a note as wide as the lane has its side there.
+        edge = across[:, x - 1]
+        edge[edge < np.median(edge[::8]) * 1.5 + 20] = 0
     edges = cv2.max(across, down)
     shapes: dict[Shape, None] = {}
     for contrast in CONTRASTS:
         if (edges[::7, ::7] >= contrast).mean() > 0.2:
             continue  # Grain, which would take long to trace and show nothing.
-        outlines, _ = cv2.findContours(
-            (edges >= contrast).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
-        )
+        outlines, _ = cv2.findContours((edges >= contrast).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         for outline in outlines:
             _, _, w, h = cv2.boundingRect(outline)
             if NARROWEST < w <= WIDEST and h <= WIDEST:
@@ -130,9 +131,7 @@ def _beads(outline: Array) -> Iterator[Shape]:
     for left, right in runs(thickness > np.median(thin)):
         if 16 <= right - left <= WIDEST:
             piece = np.ascontiguousarray(mask[:, left:right])
-            found, _ = cv2.findContours(
-                piece, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x + left, y)
-            )
+            found, _ = cv2.findContours(piece, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(x + left, y))
             yield replace(Shape.of(max(found, key=cv2.contourArea)), strung=True)
 
 

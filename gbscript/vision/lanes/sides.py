@@ -6,6 +6,8 @@ border. The line's ends, the notes and the key labels decide.
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 
 from gbscript.vision.lanes.columns import FAINTEST_EDGE, Columns, Strip, fill
@@ -31,14 +33,13 @@ def inner_strips(columns: Columns) -> list[Strip]:
     return longest[trim : len(longest) - trim]
 
 
-def settle_sides(
-    scene: Scene, columns: Columns, span: Strip, shapes: list[Shape], count: int | None
-) -> list[Strip]:
+def settle_sides(scene: Scene, columns: Columns, span: Strip, shapes: list[Shape], count: int | None) -> list[Strip]:
     """The lanes, given the `span` of the line or of the receptors."""
     shapes = [s for s in shapes if columns.top <= s.y]
     lanes = [s for s in columns.strips if min(s.right, span.right) - max(s.left, span.left) > 0.5 * s.width]
     if not lanes:
         raise NotSure("the line does not cross the columns")
+    _check_not_strings(lanes, shapes)
     if span.left <= 2 and span.right >= scene.width - 2:
         return _under_endless_line(scene, columns, lanes, shapes, count)
     pitch = float(np.median([s.width for s in lanes]))
@@ -51,7 +52,8 @@ def settle_sides(
         for room, other in ((left, right), (right, left))
     )
     lanes = before + lanes + after
-    for beside in _neighbours(scene, lanes):
+    near = [s for s in columns.strips if 0 <= max(lanes[0].left - s.right, s.left - lanes[-1].right) <= gap + 2]
+    for beside in _neighbours(scene, lanes) + near:
         if any(_is_twin(mark, beside, lanes, shapes) for mark in marks(beside, shapes)):
             raise NotSure(f"something like a note lies at x={beside.centre:.0f}, past the end of the line")
     return lanes
@@ -60,6 +62,16 @@ def settle_sides(
 def marks(strip: Strip, shapes: list[Shape]) -> list[Shape]:
     """The notes, receptors and labels that sit in the middle of a strip."""
     return [s for s in shapes if abs(s.x - strip.centre) <= 2.5 and s.w <= strip.width + 4]
+
+
+def _check_not_strings(lanes: list[Strip], shapes: list[Shape]) -> None:
+    """Refuse if notes ride on the edges, as on a guitar's strings, rather than between them."""
+    pitch = float(np.median([s.width for s in lanes]))
+    notes = [s for s in shapes if 0.4 * pitch < s.w < 0.9 * pitch and s.h > 8 and s.symmetry > 0.95]
+    edges = [lanes[0].left, *(s.right for s in lanes)]
+    ridden = sum(bool(marks(Strip.around(x, pitch), notes)) for x in edges)
+    if ridden > max(1, sum(bool(marks(lane, notes)) for lane in lanes)):
+        raise NotSure("notes ride on the upright lines, not between them, but their receptors are not clear")
 
 
 def _without_open_ends(scene: Scene, lanes: list[Strip], span: Strip, shapes: list[Shape]) -> list[Strip]:
@@ -74,7 +86,10 @@ def _without_open_ends(scene: Scene, lanes: list[Strip], span: Strip, shapes: li
 
     def is_open(strip: Strip, shortfall: float) -> bool:
         vouched = any(
-            abs(m.x - strip.centre) <= 1 and 0.3 * strip.width < m.w < strip.width - 2 * shortfall and m.h > 4
+            abs(m.x - strip.centre) <= 1
+            and 0.3 * strip.width < m.w < strip.width - 2 * shortfall
+            and m.h > 4
+            and m.symmetry > 0.95
             for m in shapes
         )
         return shortfall > 1 and not (inset or vouched or _are_even([strip, *middle]))
@@ -83,24 +98,20 @@ def _without_open_ends(scene: Scene, lanes: list[Strip], span: Strip, shapes: li
 
 
 def _gap(lanes: list[Strip]) -> float:
-    return float(np.median([b.left - a.right for a, b in zip(lanes, lanes[1:], strict=False)] or [1]))
+    return float(np.median([b.left - a.right for a, b in itertools.pairwise(lanes)] or [1]))
 
 
 def _are_even(strips: list[Strip]) -> bool:
     return bool(np.ptp([s.width for s in strips]) <= 3)
 
 
-def _borderless(
-    room: Strip, opposite: Strip, lanes: list[Strip], shapes: list[Shape], columns: Columns
-) -> Strip:
+def _borderless(room: Strip, opposite: Strip, lanes: list[Strip], shapes: list[Shape], columns: Columns) -> Strip:
     """The outer lane in `room`, which reaches from the last separator to the end of the line."""
     pitch = float(np.median([s.width for s in lanes]))
     at_left = room.left < opposite.left
     inner = room.right if at_left else room.left
     if any(room.left + 8 < x < room.right - 8 for x in columns.edges) or room.width > 2 * pitch:
-        raise NotSure(
-            f"the line goes on past the lanes at x={inner:.0f}, over something that may be more lanes"
-        )
+        raise NotSure(f"the line goes on past the lanes at x={inner:.0f}, over something that may be more lanes")
     even = Strip(inner - pitch, inner) if at_left else Strip(inner, inner + pitch)
     if abs(even.centre - room.centre) <= 1:
         return room
@@ -120,9 +131,7 @@ def _borderless(
         return Strip.around(centre, 2 * abs(centre + 0.5 - inner))
     mirrored = abs(room.width - opposite.width) <= 3
     odd_one_out = opposite.width < 0.55 * pitch or _are_even([opposite, *lanes])
-    if abs(even.centre - room.centre) <= 1.5 or not (
-        len(lanes) > 1 and _are_even(lanes) and (mirrored or odd_one_out)
-    ):
+    if abs(even.centre - room.centre) <= 1.5 or not (len(lanes) > 1 and _are_even(lanes) and (mirrored or odd_one_out)):
         return room
     labelled = [strip for strip in (even, room) if any(s.h > 6 for s in marks(strip, shapes))]
     if labelled == [room]:
@@ -148,7 +157,10 @@ def _under_endless_line(
             and distance(*fills) >= FAINTEST_EDGE
             and _each_tinted(scene, columns, lanes)
         )
-        if len(core) < 3 or tinted or all(_holds_notes(s, core, shapes) for s in outer):
+        used = [_holds_notes(s, core, shapes) for s in outer]
+        # Lanes that reach one side of the picture, under a line that reaches both, reach the other too.
+        filling = all(used) or (any(used) and (_are_even(lanes) or not _are_even(core)))
+        if len(core) < 3 or tinted or filling:
             return _extended(scene, columns, lanes, shapes, count)
         kept = [s for s in lanes if s in core or not _is_margin(scene, columns, s, core, shapes, count)]
         if len(outer) == 2 and len(kept) == len(core) + 1 and abs(outer[0].width - outer[1].width) <= 3:
@@ -184,9 +196,7 @@ def _is_twin(mark: Shape, strip: Strip, lanes: list[Strip], shapes: list[Shape])
     return (
         mark.w > 0.4 * strip.width
         and mark.h > 4
-        and any(
-            abs(m.h - mark.h) <= 1 and m.w > 0.3 * strip.width for lane in lanes for m in marks(lane, shapes)
-        )
+        and any(abs(m.h - mark.h) <= 1 and m.w > 0.3 * strip.width for lane in lanes for m in marks(lane, shapes))
         and mark.is_symmetric
     )
 
@@ -209,12 +219,11 @@ def _is_margin(
     # Compared across the edge, since a gradient makes every strip's colour its own.
     a, b = (strip, core[0]) if strip.left < core[0].left else (core[-1], strip)
     sides = (
-        fill(scene, s, columns.top, columns.bottom)
-        for s in (Strip(a.right - 4, a.right), Strip(b.left, b.left + 4))
+        fill(scene, s, columns.top, columns.bottom) for s in (Strip(a.right - 4, a.right), Strip(b.left, b.left + 4))
     )
     other_fill = distance(*sides) >= FAINTEST_EDGE and all(distance(own, f) >= FAINTEST_EDGE for f in fills)
     fills_repeat = any(distance(fills[0], f) < FAINTEST_EDGE for f in fills[1:])
-    theirs = [marks(lane, shapes) for lane in core]
+    theirs = [[m for m in marks(lane, shapes) if m.h > 4 and m.w < lane.width - 6] for lane in core]
     labelled = any(all(any(abs(m.y - a.y) <= 3 for m in own) for own in theirs) for a in theirs[0])
     if other_width or (other_fill and (fills_repeat or labelled)):
         return True
@@ -235,9 +244,7 @@ def _extended(
     used = [s for s in room if _holds_notes(s, lanes, shapes)]
     if not room:
         return lanes
-    if used == room or (
-        len(room) == 2 and count == len(lanes) + 2 and (used or len(lanes) < USUAL_LANES - 1)
-    ):
+    if used == room or (len(room) == 2 and count == len(lanes) + 2 and (used or len(lanes) < USUAL_LANES - 1)):
         if _are_even(lanes):
             return sorted(lanes + room)
     elif not used and (len(lanes) >= USUAL_LANES or count == len(lanes)):

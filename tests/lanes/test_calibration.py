@@ -1,0 +1,132 @@
+"""`find_playfield` against drawn games whose lanes and line are known."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from gbscript.errors import StepFailure
+from gbscript.vision.lanes import NotSure, find_playfield
+from tests.lanes.impostors import impostor
+from tests.lanes.lanefall import Lanefall
+from tests.lanes.layouts import Layout
+from tests.lanes.sketches import Plain, sketch
+from tests.lanes.trial import attempt
+
+
+def tally(make, seeds):
+    """Verdicts over the seeds, of which every other one is told the number of lanes."""
+    verdicts = Counter()
+    for seed in seeds:
+        game = make(seed)
+        verdict, frames, why = attempt(game, len(game.centres) if seed % 2 else None)
+        assert verdict != "wrong", f"seed {seed}: {why}"
+        verdicts[verdict] += 1
+        verdicts["at once"] += verdict == "right" and frames == 1
+    return verdicts
+
+
+def ruled(width=320, separators=(80, 160, 240), lines=(400,), span=None):
+    picture = np.full((480, width, 3), 20, np.uint8)
+    picture[:, list(separators)] = 50
+    for y in lines:
+        picture[y - 1 : y + 1, slice(*span or (0, width))] = 220
+    return picture
+
+
+def centres(playfield):
+    return [lane.x for lane in playfield.lanes]
+
+
+def test_seeded_layouts_are_read_or_refused_but_never_misread():
+    verdicts = tally(Layout, range(200))
+    assert verdicts["right"] >= 196
+    assert verdicts["at once"] >= 180
+
+
+def test_every_rendering_of_the_plain_game_is_read():
+    verdicts = tally(Plain, range(100))
+    assert verdicts["right"] == 100
+    assert verdicts["at once"] >= 95
+
+
+def test_the_example_game_in_every_skin():
+    assert tally(Lanefall, range(60))["right"] >= 59
+
+
+def test_games_in_other_styles():
+    assert tally(sketch, range(96))["right"] >= 90
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_a_picture_without_a_playfield_is_refused(seed):
+    with pytest.raises(NotSure):
+        find_playfield(impostor(seed))
+
+
+def test_positions_are_pixel_indices():
+    found = find_playfield([ruled()])
+    assert centres(found) == [39.5, 120, 200, 280]
+    assert (found.judge_y, found.top, found.bottom, found.upward) == (399.5, 0, 480, False)
+
+
+def test_a_line_near_the_top_means_that_notes_rise():
+    found = find_playfield([ruled()[::-1]])
+    assert (found.judge_y, found.upward) == (79.5, True)
+
+
+@pytest.mark.parametrize("count", [2, 3, 5, 6])
+def test_a_wrong_count_is_refused_with_what_was_seen(count):
+    with pytest.raises(StepFailure, match=f"expected {count} lanes, but the picture shows 4, at x=40, 120"):
+        find_playfield([ruled()], count)
+
+
+@pytest.mark.parametrize("count", [2, 3, 8, 10])
+def test_unusual_numbers_of_lanes(count):
+    edges = range(100, 101 + 50 * count, 50)
+    picture = ruled(800, edges, span=(edges[0], edges[-1]))
+    assert centres(find_playfield([picture])) == [x + 25 for x in edges[:-1]]
+
+
+def test_blank_frames_and_frames_of_an_earlier_size_are_passed_over():
+    blank = np.zeros((480, 320, 3), np.uint8)
+    assert find_playfield([ruled(400), blank, blank, ruled()]) == find_playfield([ruled()])
+
+
+@pytest.mark.parametrize(
+    ("frames", "reason"),
+    [
+        ([], "blank"),
+        ([np.zeros((480, 320, 3), np.uint8)], "blank"),
+        ([ruled()[390:410]], "only 320x20"),
+        ([ruled(lines=())], "neither a judgment line nor"),
+        ([ruled(separators=())], "no lanes are drawn"),
+    ],
+)
+def test_a_refusal_says_what_is_missing(frames, reason):
+    with pytest.raises(NotSure, match=reason):
+        find_playfield(frames)
+
+
+def test_of_two_like_lines_the_one_that_stands_still_is_taken():
+    frames = [ruled(lines=(y, 400)) for y in (60, 75)]
+    with pytest.raises(NotSure, match="could be at y=400 or at y=60"):
+        find_playfield(frames[:1])
+    assert find_playfield(frames).judge_y == 399.5
+
+
+def test_lanes_that_are_not_drawn_are_found_from_moving_notes():
+    frames = [ruled(separators=()) for _ in range(3)]
+    for index, frame in enumerate(frames):
+        for lane, y in ((0, 40), (1, 130), (3, 200)):
+            frame[y + 12 * index :][:16, 80 * lane + 8 : 80 * lane + 72] = (250, 90, 90)
+    with pytest.raises(NotSure):
+        find_playfield([frames[0]] * 3)
+    assert centres(find_playfield(frames)) == [39.5, 119.5, 199.5, 279.5]
+
+
+def test_noise_of_any_size_is_refused():
+    rng = np.random.default_rng(1)
+    for height, width in rng.integers(1, 300, (20, 2)):
+        with pytest.raises(NotSure):
+            find_playfield(list(rng.integers(0, 256, (3, height, width, 3), np.uint8)))
