@@ -36,7 +36,8 @@ class PrivateServer:
     """Starts at once, and is ready when `address` returns. Whoever gives `spawn` also ends the process."""
 
     def __init__(self, folder: Path, size: str, spawn: Callable[..., subprocess.Popen[bytes]], watch: bool = False) -> None:
-        require_programs({"Xvfb": "xvfb"})
+        command = _xephyr(size) if watch else _xvfb(size)
+        self._name = command[0]
         self._authority = folder / "Xauthority"
         self._log = folder / f"{self._name}.log"
         # The display number is not known yet; an empty one matches any.
