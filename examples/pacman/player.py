@@ -168,9 +168,7 @@ class Search:
     def best_move(self, start: Cell) -> str:
         routes = [Route(0, "", start, frozenset(), 0, self._ghosts_now())]
         for frame in range(1, HORIZON + 1):
-            longer = [
-                self._extend(route, move, frame) for route in routes for move in self.maze.exits[route.cell]
-            ]
+            longer = [self._extend(route, move, frame) for route in routes for move in self.maze.exits[route.cell]]
             longer.sort(key=lambda route: route.value)
             best_of_alike = {(route.first, route.cell, route.eaten): route for route in longer}
             routes = heapq.nlargest(BEAM, best_of_alike.values(), key=lambda route: route.value)

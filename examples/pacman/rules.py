@@ -135,9 +135,7 @@ class Game:
             return
         dx, dy = DIRECTIONS[ghost.facing]
         turnings = [
-            name
-            for name, step in DIRECTIONS.items()
-            if step != (-dx, -dy) and ahead(ghost.cell, name) != ghost.cell
+            name for name, step in DIRECTIONS.items() if step != (-dx, -dy) and ahead(ghost.cell, name) != ghost.cell
         ]
         self.random.shuffle(turnings)
         if self.random.random() >= WANDER:

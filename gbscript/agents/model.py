@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 KEY_VARIABLE = "OPENAI_API_KEY"
+NO_REPLY = "(no reply)"
+"""Stands for an empty reply in a conversation, which some endpoints would refuse."""
 
 
 class EndpointError(StepFailure):
@@ -45,9 +47,7 @@ def import_openai() -> ModuleType:
     try:
         import openai
     except ImportError as error:
-        raise MachineError(
-            "playing a model needs the openai package", "pip install 'gbscript[agents]'"
-        ) from error
+        raise MachineError("playing a model needs the openai package", "pip install 'gbscript[agents]'") from error
     return openai
 
 
@@ -71,8 +71,7 @@ class ModelPlayer:
     def __call__(self, frame: Image) -> Reply:
         shown = frame_message(frame)
         reply = self._ask([self._prompt, *self._past, shown])
-        # Some endpoints refuse a conversation that holds an empty message.
-        self._past.extend((shown, {"role": "assistant", "content": reply.text or "(no reply)"}))
+        self._past.extend((shown, {"role": "assistant", "content": reply.text or NO_REPLY}))
         return reply
 
     def close(self) -> None:

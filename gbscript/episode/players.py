@@ -20,21 +20,14 @@ def random_player(actions: Sequence[str], seed: object) -> Player:
     return lambda _frame: Reply.choosing(chooser.choice(actions))
 
 
-def replay_player(moves: Sequence[str], actions: Sequence[str]) -> Player:
+def replay_player(moves: Sequence[str]) -> Player:
     """Plays a list of actions, and says nothing once it runs out."""
-    for move in moves:
-        if move not in actions:
-            raise InvalidInput(f"{move!r} is not an action", f"the actions are {', '.join(actions)}")
     replies = map(Reply.choosing, moves)
     return lambda _frame: next(replies, Reply(""))
 
 
 def file_player(path: Path) -> Player:
     """The `reply(frame) -> str` of a Python file, loaded afresh so that no episode remembers another."""
-    if not path.is_file():
-        raise InvalidInput(
-            f"there is no player {path}", "a player is `random`, a list of actions or a .py file"
-        )
     try:
         reply = runpy.run_path(str(path)).get("reply")
     except Exception as error:
@@ -54,7 +47,5 @@ def file_player(path: Path) -> Player:
 
 
 def _fault(error: Exception, path: Path) -> str:
-    lines = [
-        f":{call.lineno}" for call in traceback.extract_tb(error.__traceback__) if call.filename == str(path)
-    ]
+    lines = [f":{call.lineno}" for call in traceback.extract_tb(error.__traceback__) if call.filename == str(path)]
     return f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}"

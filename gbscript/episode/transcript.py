@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,9 @@ import PIL.Image
 
 from gbscript.episode.turns import Standing
 from gbscript.geometry import Image
+
+Output = Callable[[Path], AbstractContextManager[Path]]
+"""Gives a path to write to, which becomes the wanted file once it is whole."""
 
 TRANSCRIPT, REPLAY = "transcript.jsonl", "replay.gif"
 _BACKLOG = 32
@@ -25,13 +29,13 @@ def encode_png(frame: Image) -> bytes:
     return cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
-def new_folder(parent: Path, name: str) -> Path:
-    """Makes a folder that no other rollout has, even one of the same seed that starts at the same moment."""
-    parent.mkdir(parents=True, exist_ok=True)
+def _claim_folder(parent: Path, name: str) -> Path:
+    """A folder that no other rollout has, even one of the same seed that starts at the same moment."""
     folder, copy = parent / name, 1
     while True:
+        folder.mkdir(parents=True, exist_ok=True)
         try:
-            folder.mkdir()
+            (folder / TRANSCRIPT).touch(exist_ok=False)
         except FileExistsError:
             copy += 1
             folder = parent / f"{name}.{copy}"
@@ -42,8 +46,11 @@ def new_folder(parent: Path, name: str) -> Path:
 class Transcript:
     """Writes in the background. A line follows its frame to the disk, so a killed run's is usable."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, parent: Path, name: str, output: Output) -> None:
+        self.folder = _claim_folder(parent, name)
+        self._output = output
+        with output(self.folder / TRANSCRIPT) as empty:
+            empty.touch()
         self._frames: list[Path] = []
         self._writer = ThreadPoolExecutor(1, "transcript")
         self._pending: deque[Future[None]] = deque()
@@ -56,7 +63,8 @@ class Transcript:
 
     def _write(self, standing: Standing, said: dict[str, object]) -> None:
         path = self.folder / f"{standing.turns:04}.png"
-        path.write_bytes(encode_png(standing.frame))
+        with self._output(path) as partial:
+            partial.write_bytes(encode_png(standing.frame))
         self._frames.append(path)
         line = {"turn": standing.turns, **said, "frame": path.name, "reward": standing.reward}
         line |= {"metrics": standing.metrics, "done": standing.done}
@@ -68,7 +76,8 @@ class Transcript:
         for write in self._pending:
             write.result()
         if self._frames:
-            write_replay(self._frames, self.folder / REPLAY)
+            with self._output(self.folder / REPLAY) as partial:
+                write_replay(self._frames, partial)
 
 
 def write_replay(frames: list[Path], path: Path) -> None:
@@ -80,4 +89,4 @@ def write_replay(frames: list[Path], path: Path) -> None:
 
     rest = pictures()
     durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
-    next(rest).save(path, save_all=True, append_images=rest, duration=durations, loop=0, optimize=False)
+    next(rest).save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=False)

@@ -20,10 +20,7 @@ PLAYER = Path(__file__).parents[2] / "examples/pacman/player.py"
 
 def frames_in(request):
     parts = [
-        part
-        for message in request["messages"]
-        if isinstance(message["content"], list)
-        for part in message["content"]
+        part for message in request["messages"] if isinstance(message["content"], list) for part in message["content"]
     ]
     urls = [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
     return [url.removeprefix("data:image/png;base64,") for url in urls]

@@ -1,0 +1,160 @@
+"""A script with an `agent_loop`, as something that a caller resets and steps."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from gbscript.agents.model import KEY_VARIABLE
+from gbscript.checker.loading import find_script, load_script
+from gbscript.episode.turns import Episode, Reply, Standing
+from gbscript.errors import GbscriptError, Interrupted, InvalidInput, MachineError, StepFailure
+from gbscript.language.diagnostics import did_you_mean, shown_path
+from gbscript.language.values import brief
+from gbscript.machine import require_programs
+from gbscript.runtime.options import Options
+from gbscript.runtime.record import RunRecord
+from gbscript.runtime.rehearsal import rehearse
+from gbscript.runtime.run import Run
+from gbscript.steps.agent_loop import AgentLoop
+from gbscript.steps.context import Context
+
+_ERRORS = {kind.exit_code: kind for kind in (StepFailure, InvalidInput, MachineError, Interrupted)}
+
+
+def plain_variables(variables: Mapping[str, Any]) -> dict[str, Any]:
+    """Python's values as a script's."""
+    given = {name: os.path.abspath(v) if isinstance(v, os.PathLike) else v for name, v in variables.items()}
+    return dict(to_jsonable_python(given))
+
+
+class Environment:
+    """Checks the script once, so that a fault in it is not met again in every episode."""
+
+    def __init__(self, script: str | os.PathLike[str], variables: Mapping[str, Any]) -> None:
+        self.path = find_script(script)
+        self.given = dict(variables)
+        loaded = load_script(self.path, self.given)
+        plan = rehearse(loaded)
+        for name in self.given.keys() - {*loaded.variables, *loaded.names_used}:
+            hint = did_you_mean(name, sorted(loaded.variables), "the variables are")
+            raise InvalidInput(f"{shown_path(self.path)} has no variable '{name}'", hint)
+        loops = [arguments for statement, arguments in plan.preparations.items() if statement.step is AgentLoop]
+        if len(loops) != 1:
+            raise InvalidInput(f"an environment has one agent_loop, and {shown_path(self.path)} has {len(loops)}")
+        require_programs(loaded.requires)
+        self.name = loaded.name
+        self._variables = loaded.opening_names(loaded.given)
+        self.metrics: tuple[str, ...] = (*loops[0].get("metrics", ()), "format_reward")
+
+    def whole_number(self, variable: str, default: int) -> int:
+        value = self._variables.get(variable, default)
+        if not isinstance(value, int) or isinstance(value, bool):
+            raise InvalidInput(f"{variable} must be a whole number, not {brief(value)}")
+        return int(value)
+
+
+def episode_run(
+    script: Path, variables: Mapping[str, Any], out: Path, driver: Callable[[Episode], None], timeout_scale: float = 1
+) -> Run:
+    """A run that hands its episode to `driver`."""
+    drivers = [driver]
+
+    def drive_once(episode: Episode) -> None:
+        if not drivers:
+            raise InvalidInput("an environment's agent_loop can run only once")
+        drivers.pop()(episode)
+
+    options = Options(out, dict(variables), timeout_scale=timeout_scale, driver=drive_once, companions=[_without_key])
+    return Run(script, options)
+
+
+@contextlib.contextmanager
+def _without_key(ctx: Context, _record: object) -> Iterator[None]:
+    """What a program is not told, it cannot log."""
+    ctx.programs.environment.pop(KEY_VARIABLE, None)
+    yield
+
+
+def failure_of(record: RunRecord) -> GbscriptError:
+    """Why a run gave no finished episode."""
+    if record.passed:
+        return InvalidInput("the script ended without reaching its agent_loop")
+    return _ERRORS[record.exit_code]("\n".join(diagnostic.render() for diagnostic in record.diagnostics))
+
+
+class LiveEpisode:
+    """One run of the script in a thread of its own, which waits inside `agent_loop` for each reply.
+
+    With no `out`, its results go to a temporary folder.
+    """
+
+    prompt: str
+    actions: tuple[str, ...]
+
+    def __init__(self, environment: Environment, seed: int, out: Path | None, *, record: bool) -> None:
+        self._record = record
+        self._replies: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
+        self._outcomes: queue.SimpleQueue[Standing | BaseException] = queue.SimpleQueue()
+        self._last: Standing | None = None
+        self._exits = contextlib.ExitStack()
+        out = out or Path(self._exits.enter_context(tempfile.TemporaryDirectory(prefix="gbscript-episode-")))
+        self._run = episode_run(environment.path, environment.given | {"seed": seed}, out, self._drive)
+        self._thread = threading.Thread(target=self._execute, name="gbscript-episode", daemon=True)
+        self._thread.start()
+
+    def begin(self) -> Standing:
+        """Waits for the reset to end."""
+        return self._outcome()
+
+    def step(self, reply: Reply) -> Standing:
+        if not self._thread.is_alive():
+            raise InvalidInput("the episode is over; start another")
+        self._replies.put(reply)
+        return self._outcome()
+
+    def close(self) -> None:
+        """Ends the run wherever it is, and waits for its `finally` steps and its cleaning up."""
+        self._replies.put(None)
+        self._run.interrupt()
+        self._thread.join()
+
+    def _outcome(self) -> Standing:
+        try:
+            outcome = self._outcomes.get()
+        except KeyboardInterrupt:  # the turn in progress would otherwise answer the next call
+            self.close()
+            raise
+        if isinstance(outcome, Standing) and not outcome.over:
+            return outcome
+        self._thread.join()
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
+
+    def _drive(self, episode: Episode) -> None:
+        self.prompt, self.actions = episode.prompt, episode.actions
+        standing = episode.begin(record=self._record)
+        while not standing.over:
+            self._outcomes.put(standing)
+            if (reply := self._replies.get()) is None:
+                raise Interrupted("the episode was closed before its end")
+            standing = episode.step(reply)
+        self._last = standing
+
+    def _execute(self) -> None:
+        """The last turn is answered only once the script has ended, as its later steps may yet fail."""
+        try:
+            with self._exits:
+                record = self._run.execute()
+            self._outcomes.put(self._last if self._last and record.passed else failure_of(record))
+        except BaseException as error:
+            self._outcomes.put(error)

@@ -1,0 +1,101 @@
+"""`gbscript eval`."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+
+from gbscript.cli.assignments import Assignments, read_assignments
+from gbscript.cli.completion import complete_script
+from gbscript.cli.terminal import print_json
+from gbscript.errors import InvalidInput
+
+_DEFAULT_EPISODES = 10
+_MODEL = "Model"
+
+
+def eval_command(
+    script: Annotated[
+        str, typer.Argument(help="A file, or the name of a bundled script.", autocompletion=complete_script)
+    ],
+    episodes: Annotated[
+        int | None,
+        typer.Option("-n", "--episodes", min=1, help="How many.", show_default="the script's num_examples, or 10"),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="The first episode's seed; the others count up.", show_default="the script's")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The results folder.", show_default="results/NAME-eval")
+    ] = None,
+    assignments: Assignments = None,
+    jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Episodes at a time.")] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the episodes and means as JSON.")] = False,
+    timeout_scale: Annotated[
+        float,
+        typer.Option(min=0.001, envvar="GBSCRIPT_TIMEOUT_SCALE", help="Multiply every timeout, for a slow machine."),
+    ] = 1.0,
+    model: Annotated[
+        str | None, typer.Option(help="Let this model play. The key is OPENAI_API_KEY.", rich_help_panel=_MODEL)
+    ] = None,
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Its OpenAI-compatible endpoint.", rich_help_panel=_MODEL)
+    ] = None,
+    temperature: Annotated[
+        float | None, typer.Option(min=0, help="The endpoint's own by default.", rich_help_panel=_MODEL)
+    ] = None,
+    max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply.", rich_help_panel=_MODEL)] = None,
+    history: Annotated[
+        int, typer.Option(min=0, help="Past frames sent again, with their replies.", rich_help_panel=_MODEL)
+    ] = 3,
+    retries: Annotated[int, typer.Option(min=0, help="Further tries for a request.", rich_help_panel=_MODEL)] = 4,
+    request_timeout: Annotated[
+        float, typer.Option(min=0.001, metavar="SECONDS", help="For each try.", rich_help_panel=_MODEL)
+    ] = 120,
+) -> None:
+    """Play episodes of a script's agent_loop, with its own player or with a model."""
+    from rich.console import Console
+
+    from gbscript.agents.environment import Environment
+    from gbscript.agents.evaluation import Evaluation, Settings
+    from gbscript.agents.model import Model, import_openai
+    from gbscript.cli.scoreboard import follow, print_means
+    from gbscript.runtime.run import default_folder
+
+    _check_endpoint(model, base_url)
+    player = None
+    if model and base_url:
+        import_openai()
+        player = Model(model, base_url, temperature, max_tokens, history, retries, request_timeout)
+    with contextlib.redirect_stdout(sys.stderr):  # what a script's own Python prints must not end up in the JSON
+        environment = Environment(script, read_assignments(assignments))
+    first = environment.whole_number("seed", 0) if seed is None else seed
+    count = episodes or environment.whole_number("num_examples", _DEFAULT_EPISODES)
+    if count < 1:
+        raise InvalidInput(f"num_examples must be at least 1, not {count}")
+    folder = out or default_folder(f"{environment.name}-eval")
+    evaluation = Evaluation(environment, range(first, first + count), folder, Settings(player, timeout_scale))
+
+    console = Console(file=sys.stderr if as_json else sys.stdout, highlight=False)
+    follow(console, evaluation.play(jobs, cluster), count)
+    print_means(console, evaluation)
+    if as_json:
+        print_json(evaluation.as_json())
+    raise typer.Exit(evaluation.exit_code)
+
+
+def _check_endpoint(model: str | None, base_url: str | None) -> None:
+    if bool(model) != bool(base_url):
+        raise InvalidInput("--model and --base-url go together", "for example --base-url http://localhost:8000/v1")
+    with contextlib.suppress(ValueError):
+        if not base_url or ((url := urlsplit(base_url)).scheme in ("http", "https") and url.hostname and url.port != 0):
+            return
+    raise InvalidInput("--base-url is not an http:// or https:// address")

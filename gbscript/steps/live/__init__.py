@@ -1,0 +1,1 @@
+"""The parts of steps that need slow imports. Only a live run loads them."""
