@@ -7,7 +7,7 @@
 
 HedgewarsScriptLoad("/Scripts/Locale.lua")
 
-local CAPTION_COLOR = 0xFFE680FF
+local CAPTION_COLOR = 0xFAFAFAFF
 
 local hog
 local crates = {}
@@ -60,31 +60,23 @@ function onGameStart()
 	ShowMission(loc("Crate Crash Course"), loc("Training"), loc("Pick up all three crates."), 0, 1500)
 end
 
-local function ammoText()
-	return string.format("Bazooka ammo %d, Grenade ammo %d",
-		GetAmmoCount(hog, amBazooka), GetAmmoCount(hog, amGrenade))
+function onNewTurn()
+	WriteLnToConsole(string.format("%s of %s has ammo: Bazooka %d, Grenade %d", GetHogName(hog),
+		GetHogTeamName(hog), GetAmmoCount(hog, amBazooka), GetAmmoCount(hog, amGrenade)))
 end
 
-local function scoreText()
+local function status()
 	if collected == #crates then
 		return "Mission complete! All crates collected"
 	end
-	local score = string.format("Crates collected: %d of %d", collected, #crates)
-	if sunk > 0 then
-		return string.format("%s, lost at sea: %d", score, sunk)
-	end
-	return score
+	return string.format("Crates: %d of %d, %d sunk. Bazooka ammo: %d",
+		collected, #crates, sunk, GetAmmoCount(hog, amBazooka))
 end
 
-function onNewTurn()
-	WriteLnToConsole(string.format("%s of %s has %s", GetHogName(hog), GetHogTeamName(hog), ammoText()))
-end
-
--- A caption fades after a moment, so these are put up again and again.
+-- A caption fades after a moment, so it is put up again and again.
 function onGameTick20()
 	if GameTime % 200 == 0 then
-		AddCaption(scoreText(), CAPTION_COLOR, capgrpMessage)
-		AddCaption(ammoText(), CAPTION_COLOR, capgrpMessage2)
+		AddCaption(status(), CAPTION_COLOR, capgrpMessage)
 	end
 end
 
@@ -105,7 +97,7 @@ function onGearDelete(gear)
 	else
 		collected = collected + 1
 	end
-	WriteLnToConsole(scoreText())
+	WriteLnToConsole(status())
 	if collected == #crates then
 		win()
 	end

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal, get_args
 
 from .mission import UNKNOWN, Ammo, Crate, Mission, Team
 
+Fault = Literal["bug_team_color_invisible", "bug_player_no_ammo", "bug_crate_offscreen"]
+FAULTS: tuple[Fault, ...] = get_args(Fault)
 BASIC_WEAPONS = ("amBazooka", "amGrenade")
 NEAR_WHITE = 200
 # Missions do drop crates in from a little above the map.

@@ -17,9 +17,7 @@ try:
     import tree_sitter_lua
     from tree_sitter import Language, Node, Parser
 except ImportError as missing:
-    raise MachineError(
-        "reading a mission needs tree-sitter-lua", "pip install 'gbscript[hedgewars]'"
-    ) from missing
+    raise MachineError("reading a mission needs tree-sitter-lua", "pip install 'gbscript[hedgewars]'") from missing
 
 Constant = int | float | str | None
 """None stands for a value that only running the mission would tell."""
@@ -70,6 +68,7 @@ class LuaSource:
 
     def __init__(self, text: str, origin: str) -> None:
         self.origin = origin
+        self.text = text
         self.data = text.encode()
         _check_syntax(self.data, origin)
         self.calls: list[Call] = []
@@ -136,7 +135,7 @@ class LuaSource:
             return int(value) if isinstance(value, int | float) else None
         return None
 
-    def text(self, node: Node | None) -> str | None:
+    def string(self, node: Node | None) -> str | None:
         value = self.value(node)
         return value if isinstance(value, str) else None
 

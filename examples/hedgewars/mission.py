@@ -84,8 +84,8 @@ class Crate:
 class Mission:
     def __init__(self, source: LuaSource) -> None:
         self.source = source
-        self.map = source.text(source.definition("Map"))
-        self.theme = source.text(source.definition("Theme"))
+        self.map = source.string(source.definition("Map"))
+        self.theme = source.string(source.definition("Theme"))
         self.teams: list[Team] = []
         self.hogs: list[Hog] = []
         for call in source.calls:
@@ -141,14 +141,14 @@ class Mission:
     def _team(self, call: Call) -> Team:
         if call.name == "AddMissionTeam":  # The frontend supplies all but the colour.
             return Team(None, self._number(call, 0), dict.fromkeys(LOOKS))
-        looks = {look: self.source.text(call.argument(index)) for index, look in enumerate(LOOKS, start=2)}
-        return Team(self.source.text(call.argument(0)), self._number(call, 1), looks)
+        looks = {look: self.source.string(call.argument(index)) for index, look in enumerate(LOOKS, start=2)}
+        return Team(self.source.string(call.argument(0)), self._number(call, 1), looks)
 
     def _hog(self, call: Call) -> Hog:
         named = call.name == "AddHog"
         return Hog(
-            name=self.source.text(call.argument(0)) if named else None,
-            hat=self.source.text(call.argument(3)) if named else None,
+            name=self.source.string(call.argument(0)) if named else None,
+            hat=self.source.string(call.argument(3)) if named else None,
             team=self.teams[-1] if self.teams else None,
             variable=call.target,
             bot=named and bool(self.source.integer(call.argument(1))),
@@ -168,8 +168,7 @@ class Mission:
         if call.conditional or call.function in through:
             return False
         return call.function in START_UP or any(
-            self._at_start(caller, (*through, call.function))
-            for caller in self.source.calls_to(call.function or "")
+            self._at_start(caller, (*through, call.function)) for caller in self.source.calls_to(call.function or "")
         )
 
     def _ammo(self) -> list[Ammo]:
@@ -177,9 +176,7 @@ class Mission:
         bots = {_any_index(hog.variable) for hog in self.hogs if hog.variable} - players
         store = [(call, 0) for call in self.source.calls_to("SetAmmo")]
         given = [
-            (call, 1)
-            for call in self.source.calls_to("AddAmmo")
-            if _any_index(spelling(call.argument(0))) not in bots
+            (call, 1) for call in self.source.calls_to("AddAmmo") if _any_index(spelling(call.argument(0))) not in bots
         ]
         return [
             Ammo(self.weapon(call, index), self._number(call, index + 1), self._at_start(call))

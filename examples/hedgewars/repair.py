@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from gbscript.errors import StepFailure
 
-from .faults import empty_ammo, lost_crates, pale_teams
+from .faults import FAULTS, Fault, empty_ammo, lost_crates, pale_teams
 from .lua_source import LuaSource, Node, spelling
 from .mission import Mission, Number
 
@@ -21,19 +21,20 @@ COLORS = [(red << 16) | ((189 - red) << 8) for red in range(0, 190, 21)]
 
 @dataclass(frozen=True)
 class Edit:
-    fault: str
     number: Number
     literal: str
 
 
-def repair(mission: Mission) -> tuple[Mission, list[str]]:
+def repair(mission: Mission, faults: Collection[Fault] = FAULTS) -> tuple[Mission, list[Fault]]:
     """The repaired mission, and the names of the faults that were repaired."""
-    edits = [*_recolor(mission), *_rearm(mission), *_rescue(mission)]
+    cures = zip(FAULTS, (_recolor, _rearm, _rescue), strict=True)
+    edits = {fault: list(cure(mission)) for fault, cure in cures if fault in faults}
+    places = _places(mission.source, [edit for group in edits.values() for edit in group])
     data = bytearray(mission.source.data)
-    for node, literal in sorted(_places(mission.source, edits).items(), key=lambda item: -item[0].start_byte):
+    for node, literal in sorted(places.items(), key=lambda item: -item[0].start_byte):
         data[node.start_byte : node.end_byte] = literal.encode()
     repaired = Mission(LuaSource(data.decode(), mission.source.origin))
-    return repaired, list(dict.fromkeys(edit.fault for edit in edits))
+    return repaired, [fault for fault in edits if edits[fault]]
 
 
 def _places(source: LuaSource, edits: list[Edit]) -> dict[Node, str]:
@@ -56,12 +57,12 @@ def _recolor(mission: Mission) -> Iterator[Edit]:
     for team in pale_teams(mission):
         if team.color.value not in chosen:
             chosen[team.color.value] = next(free, COLORS[0])
-        yield Edit("bug_team_color_invisible", team.color, f"0x{chosen[team.color.value]:06X}")
+        yield Edit(team.color, f"0x{chosen[team.color.value]:06X}")
 
 
 def _rearm(mission: Mission) -> Iterator[Edit]:
     for ammo in empty_ammo(mission):
-        yield Edit("bug_player_no_ammo", ammo.count, str(AMMO))
+        yield Edit(ammo.count, str(AMMO))
 
 
 def _rescue(mission: Mission) -> Iterator[Edit]:
@@ -81,9 +82,9 @@ def _rescue(mission: Mission) -> Iterator[Edit]:
         x = crate.x.value
         if x is not None and not min(land) <= x <= max(land):
             x = _free_x(xs)
-            yield Edit("bug_crate_offscreen", crate.x, str(x))
+            yield Edit(crate.x, str(x))
         y = _height_at(xs[0] if x is None else x, ground)
-        yield Edit("bug_crate_offscreen", crate.y, str(y))
+        yield Edit(crate.y, str(y))
         if x is not None:
             ground.append((x, y))
 

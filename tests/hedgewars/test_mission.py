@@ -91,8 +91,7 @@ RETYPINGS = {
     "decoy string": lambda text: text + 'local tip = "AddAmmo(hog, amBazooka, 3)"',
     "other variable": lambda text: text.replace("hog,", "hero,").replace("hog = ", "hero = "),
     "set-up function": lambda text: (
-        text.replace("function onGameStart()", "local function setUp()")
-        + "function onGameStart() setUp() end"
+        text.replace("function onGameStart()", "local function setUp()") + "function onGameStart() setUp() end"
     ),
 }
 
@@ -161,9 +160,7 @@ def test_only_near_white_is_a_fault(color, pale):
 
 
 def test_recolouring_keeps_allies_and_enemies():
-    mission = parse(
-        "AddTeam('a', 0xFFFFFF) AddTeam('b', 0xFFFFFF) AddTeam('c', 0xEEEEEE) AddTeam('d', 0xBD00)"
-    )
+    mission = parse("AddTeam('a', 0xFFFFFF) AddTeam('b', 0xFFFFFF) AddTeam('c', 0xEEEEEE) AddTeam('d', 0xBD00)")
     a, b, c, d = (team.rgb for team in repair(mission)[0].teams)
     assert a == b
     assert len({a, c, d}) == 3

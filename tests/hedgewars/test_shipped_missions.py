@@ -66,3 +66,10 @@ def test_empty_weapons_are_found_and_repaired(path):
     mission = parse(text.replace("function onGameStart()", "function onGameStart()" + zero))
     assert diagnose(mission)["bug_player_no_ammo"]["weapons_with_zero"] == ["amBazooka", "amGrenade"]
     assert found(repair(mission)[0]) == set()
+
+
+@pytest.mark.parametrize("name", ["enemy", "epil", "death01", "death02", "desert01", "fruit01"])
+def test_a_missions_own_starting_ammo_set_to_zero_is_found(name):
+    text = next(path for path in MISSIONS if path.stem == name).read_text()
+    mission = parse(re.sub(r"(Ammo\([^()\n]*am(?:Bazooka|Grenade), *)[^,()\n]+", r"\g<1>0", text))
+    assert diagnose(mission)["bug_player_no_ammo"]["weapons_with_zero"] == ["amBazooka", "amGrenade"]
