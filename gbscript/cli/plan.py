@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterator
 from typing import Any
 
 import typer
 
+from gbscript.authoring.chart import draw_lanes, has_moment
 from gbscript.cli.terminal import plural, print_diagnostics, printable
 from gbscript.runtime.rehearsal import Plan, PlannedTimeline
 
 _COLUMNS = ("at_ms", "action", "line")
 
 
-def print_plan(plan: Plan) -> None:
+def print_plan(plan: Plan, lanes: bool = False) -> None:
+    """With `lanes`, timelines are drawn instead of listed."""
     lines = [
         f"{plan.script.name}: {plural(len(plan.steps), 'step')}, {plural(len(plan.timelines), 'timeline')}",
         "",
@@ -22,7 +25,7 @@ def print_plan(plan: Plan) -> None:
         text = f"{step['line']:>5}  {'  ' * step['depth']}{step['name']}  {step.get('label') or step['summary']}"
         lines.append(text.rstrip() + (f"  (if {step['if']})" if "if" in step else ""))
     for number, timeline in enumerate(plan.timelines, 1):
-        lines += ["", _heading(number, timeline), *_table(timeline)]
+        lines += ["", _heading(number, timeline), *(_chart(timeline) if lanes else _table(timeline))]
     typer.echo(printable("\n".join(lines)))
     print_diagnostics(plan.warnings)
 
@@ -30,6 +33,12 @@ def print_plan(plan: Plan) -> None:
 def _heading(number: int, timeline: PlannedTimeline) -> str:
     zero = f"time zero from {timeline.clock}" if timeline.clock else "time zero as it begins"
     return f"Timeline {number} (line {timeline.line}): {plural(len(timeline.events), 'event')}, {zero}"
+
+
+def _chart(timeline: PlannedTimeline) -> Iterator[str]:
+    yield from draw_lanes(timeline.events, shutil.get_terminal_size((100, 24)).columns)
+    if unknown := sum(not has_moment(event) for event in timeline.events):
+        yield f"  not drawn: {plural(unknown, 'event')} whose time only a live run can know"
 
 
 def _table(timeline: PlannedTimeline) -> Iterator[str]:

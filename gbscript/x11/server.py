@@ -35,7 +35,9 @@ def _xephyr(size: str) -> list[str]:
 class PrivateServer:
     """Starts at once, and is ready when `address` returns. Whoever gives `spawn` also ends the process."""
 
-    def __init__(self, folder: Path, size: str, spawn: Callable[..., subprocess.Popen[bytes]], watch: bool = False) -> None:
+    def __init__(
+        self, folder: Path, size: str, spawn: Callable[..., subprocess.Popen[bytes]], watch: bool = False
+    ) -> None:
         command = _xephyr(size) if watch else _xvfb(size)
         self._name = command[0]
         self._authority = folder / "Xauthority"

@@ -1,0 +1,95 @@
+"""What gbscript makes out in a picture, each thing with the step that uses it."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import PIL.Image
+
+from gbscript.authoring.files import write_new
+from gbscript.authoring.sources import Sight
+from gbscript.authoring.spelling import step_line
+from gbscript.authoring.targets import window_step
+from gbscript.errors import InvalidInput
+from gbscript.geometry import Box, Image
+from gbscript.steps.lanes import _marks
+from gbscript.vision.lanes import NotSure, find_playfield
+from gbscript.vision.ocr import Reader, TextBox
+from gbscript.vision.templates import best_match, load_template
+
+_LEAST_CONFIDENCE = 0.5
+"""Below this, what Tesseract reads is mostly scenery."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    what: str
+    box: Box
+    """In the pixels that steps count in: the window's, or else the screen's or the file's."""
+    step: str
+    parts: tuple[Box, ...] = ()
+    """What to draw for it, if that is more than its box."""
+
+
+def survey(sight: Sight, language: str) -> list[Finding]:
+    return [*_windows(sight), *_texts(sight, language), *_lanes(sight)]
+
+
+def _windows(sight: Sight) -> Iterator[Finding]:
+    x, y = sight.window.box[:2] if sight.window else (0, 0)
+    for window in sight.windows:
+        yield Finding("window", window.title, window.box.moved(-x, -y), window_step(window))
+
+
+def _texts(sight: Sight, language: str) -> Iterator[Finding]:
+    pixels = sight.frames[-1]
+    with contextlib.closing(Reader(language)) as reader:
+        for line in reader.read(pixels):
+            if line.confidence >= _LEAST_CONFIDENCE and any(map(str.isalnum, line.text)):
+                aim = _aim(reader, pixels, line, sight.offset)
+                if "text" in aim and language != "eng":
+                    aim["language"] = language
+                yield Finding("text", line.text, line.box.moved(*sight.offset), step_line("click", aim))
+
+
+def _aim(reader: Reader, pixels: Image, line: TextBox, offset: tuple[int, int]) -> dict[str, object]:
+    """The plainest way to aim at a line that, tried on this picture, hits it and not another like it."""
+    whole = Box(0, 0, pixels.shape[1], pixels.shape[0])
+    x, y, w, h = line.box
+    around = whole.intersection(Box(x - h, y - h // 2, w + 2 * h, 2 * h)) or whole
+    for region in (whole, around):
+        found = reader.find(region.crop(pixels), line.text).found
+        if found and line.box.intersection(Box(*found.box.moved(region.x, region.y).centre, 1, 1)):
+            return {"text": line.text, **({} if region == whole else {"region": region.moved(*offset)})}
+    return {"point": line.box.moved(*offset).centre}
+
+
+def _lanes(sight: Sight) -> Iterator[Finding]:
+    try:
+        playfield = find_playfield(sight.frames)
+    except NotSure:
+        return
+    *lanes, line = (box.moved(*sight.offset) for box, _ in _marks(playfield))
+    what = f"x = {', '.join(str(lane.centre[0]) for lane in lanes)}; judgment line at y = {line.y}"
+    step = step_line("calibrate_lanes", {"count": len(lanes), "as": "lanes"})
+    yield Finding("lanes", what, Box(line.x, lanes[0].y, line.w, lanes[0].h), step, (*lanes, line))
+
+
+def cut_template(sight: Sight, region: Box, path: Path) -> tuple[Finding, str | None]:
+    """Saves a region for image_find. Gives a warning too, if a search for it ends up elsewhere."""
+    pixels = sight.frames[-1]
+    whole, box = Box(0, 0, pixels.shape[1], pixels.shape[0]), region.moved(-sight.offset[0], -sight.offset[1])
+    if whole.intersection(box) != box:
+        raise InvalidInput(f"the region {list(region)} does not lie within the {whole.w}x{whole.h} picture")
+    png = io.BytesIO()
+    PIL.Image.fromarray(box.crop(pixels)).save(png, "PNG")
+    write_new({path: png.getvalue()})
+    found = best_match(pixels, load_template(path)).box.moved(*sight.offset)
+    warning = f"{path} matches at {list(found)} as well; cut a region with more detail, or give image_find a region"
+    finding = Finding("template", str(path), region, step_line("image_find", str(path)))
+    return finding, None if found == region else warning

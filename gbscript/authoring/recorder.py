@@ -1,0 +1,100 @@
+"""Recording a person's play in one window as a script."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from Xlib import X
+
+from gbscript.authoring.files import new_file
+from gbscript.authoring.spelling import spell
+from gbscript.authoring.starting import schema_line
+from gbscript.authoring.targets import window_step, window_titled
+from gbscript.authoring.transcription import Transcription, transcribe
+from gbscript.errors import StepFailure
+from gbscript.x11.connection import Address, ServerGone, server_alive
+from gbscript.x11.desktop import Desktop
+from gbscript.x11.recording import Recording
+from gbscript.x11.windows import Window
+
+_WINDOW_SECONDS = 10
+_REPLACEMENT_SECONDS = 0.5
+"""How long a program may take to put a new window in the place of the old."""
+
+
+@dataclass
+class Session:
+    display: str
+    title: str
+    on_start: Callable[[Window], None]
+    stopped: Callable[[], bool]
+
+
+def record(path: Path, session: Session) -> Transcription:
+    """Records until the session is stopped or the window closes. With nothing recorded, it leaves no file."""
+    with new_file(path) as file, contextlib.closing(Desktop(Address(session.display), private=False)) as desktop:
+        window = _await_window(desktop, session)
+        with server_alive():
+            opening = list(_opening(desktop, window, session.title))
+            recording = Recording(desktop, window)
+        with contextlib.closing(recording), contextlib.suppress(ServerGone):
+            session.on_start(window)
+            seen = time.monotonic()
+            while not session.stopped() and time.monotonic() - seen < _REPLACEMENT_SECONDS:
+                if recording.listen(0.05):
+                    seen = time.monotonic()
+            recording.finish()
+        played = transcribe(recording.inputs)
+        if not played.steps:
+            raise StepFailure(f"the window '{window.title}' got no input, so nothing was written")
+        file.write("\n".join([*opening, *(f"  {step}" for step in played.steps), ""]).encode())
+    return played
+
+
+def _await_window(desktop: Desktop, session: Session) -> Window:
+    deadline = time.monotonic() + _WINDOW_SECONDS
+    while True:
+        try:
+            return window_titled(session.title, desktop.visible())
+        except StepFailure:
+            if session.stopped() or time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
+
+
+def _opening(desktop: Desktop, window: Window, title: str) -> Iterator[str]:
+    command = _command_of(window)
+    yield schema_line()
+    yield "# Recorded play. Run it with --display :N to play into the window as it is open there."
+    if command:
+        yield "# With --set launch=true, it starts the program itself."
+        yield "vars: {launch: false}"
+    yield f"display: {spell({'size': f'{desktop.screen.w}x{desktop.screen.h}'} | _layout(desktop))}"
+    yield "steps:"
+    if command:
+        yield from ("  - launch:", "      if: ${launch}", *(f"      {name}: {spell(v)}" for name, v in command.items()))
+    yield f"  {window_step(window, title)}"
+
+
+def _command_of(window: Window) -> dict[str, object]:
+    """How the window's program was started, as far as this machine tells."""
+    try:
+        words = Path(f"/proc/{window.pid}/cmdline").read_bytes().removesuffix(b"\0").split(b"\0")
+        return {"command": list(map(os.fsdecode, words)), "cwd": os.readlink(f"/proc/{window.pid}/cwd")}
+    except OSError:
+        return {}
+
+
+def _layout(desktop: Desktop) -> dict[str, str]:
+    """Steps name keys by their first layout, and Shift with a key gives another character on another."""
+    connection = desktop.connection
+    names = connection.root.get_property(connection.get_atom("_XKB_RULES_NAMES"), X.AnyPropertyType, 0, 1024)
+    fields = bytes(names.value).decode("latin-1").split("\0") if names else []
+    layout, variant = (field.split(",")[0] for field in [*fields[2:4], "", ""][:2])
+    name = f"{layout}({variant})" if variant else layout
+    return {} if name in ("", "us") else {"layout": name}

@@ -1,0 +1,151 @@
+"""Where `inspect` gets its pictures: a file, a display, a command, or a script stopped at a line."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from gbscript.authoring.spelling import step_line
+from gbscript.authoring.targets import window_titled
+from gbscript.checker.script import Block, Script, Statement, TimedRun
+from gbscript.errors import Interrupted, InvalidInput
+from gbscript.geometry import Image
+from gbscript.language.diagnostics import shown_path
+from gbscript.language.files import read_text
+from gbscript.language.limits import SCRIPT_BYTES
+from gbscript.runtime.options import Observer, Options
+from gbscript.runtime.record import Entry
+from gbscript.runtime.run import Run
+from gbscript.steps.finding import view_of_file
+from gbscript.x11.capture import Frame
+from gbscript.x11.connection import Address
+from gbscript.x11.desktop import Desktop, WindowGone
+from gbscript.x11.windows import Window
+
+_FRAMES, _FRAME_GAP = 5, 0.08
+"""Moving notes show lanes that one frame does not."""
+_SETTLING_SECONDS = 2.0
+_DRAWING_SECONDS = 10.0
+
+
+@dataclass
+class Sight:
+    frames: list[Image]
+    """Oldest first."""
+    offset: tuple[int, int] = (0, 0)
+    """Where their corner is in the window."""
+    window: Window | None = None
+    """The window that they show; None for a whole screen or a file."""
+    windows: list[Window] = field(default_factory=list)
+
+
+def sight_of_file(path: Path) -> Sight:
+    return Sight([view_of_file(path, None)[0]])
+
+
+def sight_of_display(display: str, title: str | None, delay: float) -> Sight:
+    """Only looks: the focus and the order of the windows stay as they are."""
+    with contextlib.closing(Desktop(Address(display), private=False)) as desktop:
+        time.sleep(delay)
+        return _look(desktop, title, time.sleep)
+
+
+def _look(desktop: Desktop, title: str | None, sleep: Callable[[float], None], settle: bool = False) -> Sight:
+    """With `settle`, a program gets time to draw, and then to come to rest if it does so soon."""
+    if title:
+        desktop.current = window_titled(title, desktop.visible())
+    began = time.monotonic()
+    frames: list[Frame] = []
+    while len(frames) < _FRAMES or (settle and _unsettled(frames, time.monotonic() - began)):
+        sleep(_FRAME_GAP if frames else 0)
+        frame = desktop.capture()
+        frames = [*(last for last in frames[1 - _FRAMES :] if last.box == frame.box), frame]
+    return Sight([frame.pixels for frame in frames], frames[-1].offset, desktop.current, desktop.visible())
+
+
+def _unsettled(frames: Sequence[Frame], seconds: float) -> bool:
+    first, last = frames[0].pixels, frames[-1].pixels
+    if (first == first[0, 0]).all():
+        return seconds < _DRAWING_SECONDS
+    return seconds < _SETTLING_SECONDS and not (first == last).all()
+
+
+def launcher(command: Sequence[str], title: str | None) -> str:
+    """A script that starts the command in the working directory and waits for its window."""
+    launch = step_line("launch", {"command": command, "cwd": str(Path.cwd()), "log": "program.log"})
+    return f"{launch}\n{step_line('wait_for_window', {'title': title} if title else {})}\n"
+
+
+class Breakpoint(Observer):
+    """Ends a run at a line, once it has looked at the screen there. `finally` steps still run."""
+
+    def __init__(self, script: Script, line: int | None, title: str | None, delay: float, options: Options) -> None:
+        """With no line, it looks after the last step."""
+        self.sight: Sight | None = None
+        self.line = _stop_line(script, line) if line else None
+        """That of the step before which it stops."""
+        self.run = Run(script.path, replace(options, observer=self))
+        self._file = shown_path(script.path)
+        self._last_line = max(map(_line_of, script.steps.parts), default=0)
+        self._title, self._delay = title, delay
+        self._reached = False
+
+    def step_began(self, step: Entry) -> None:
+        if (step["file"], step["line"]) == (self._file, self.line):
+            self._stop()
+
+    def step_ended(self, step: Entry) -> None:
+        if step["status"] == "skipped":
+            self.step_began(step)
+        if self.line is None and (step["depth"], step["line"]) == (0, self._last_line) and "error" not in step:
+            self._stop()
+
+    def _stop(self) -> None:
+        context = self.run.context
+        if self._reached or context is None:
+            return
+        self._reached = True
+        context.sleep(self._delay)
+        desktop = context.desktop
+        try:
+            self.sight = _look(desktop, self._title, context.sleep, settle=bool(desktop.visible()))
+        except WindowGone:
+            if not desktop.private:  # the rest of a user's own screen is not looked at unasked
+                raise
+            desktop.current = None
+            self.sight = _look(desktop, None, context.sleep)
+        raise Interrupted("stopped to be inspected")
+
+
+def _line_of(part: Statement | TimedRun) -> int:
+    return (part.statements[0] if isinstance(part, TimedRun) else part).position.line
+
+
+def _stops(block: Block) -> Iterator[tuple[int, int]]:
+    """Each statement's line, with that of the step before which a run can stop for it."""
+    for part in block.parts:
+        if isinstance(part, TimedRun):
+            if part.clock:
+                yield _line_of(part.clock), _line_of(part.clock)
+            yield from ((_line_of(inner), _line_of(part)) for timed in part.statements for inner in timed.walk())
+        else:
+            yield _line_of(part), _line_of(part)
+            for inner_block in part.blocks:
+                yield from _stops(inner_block)
+
+
+def _stop_line(script: Script, line: int) -> int | None:
+    """A line within a step stands for that step, and a blank line or a comment for the next."""
+    lines = read_text(script.path, SCRIPT_BYTES).split("\n")
+    if line > len(lines):
+        raise InvalidInput(f"{shown_path(script.path)} has no line {line}", "without --line, it runs to its end")
+    stops = sorted(_stops(script.steps))
+    earlier = [stop for start, stop in stops if start <= line]
+    if script.final.statements and line >= _line_of(script.final.statements[0]) > max(stops, default=(0, 0))[0]:
+        return None
+    if earlier and lines[line - 1].partition("#")[0].strip() not in ("", "finally:"):
+        return earlier[-1]
+    return next((stop for start, stop in stops if start > line), None)

@@ -1,0 +1,167 @@
+"""`gbscript inspect`."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gbscript import bundle
+from gbscript.checker.loading import find_script, load_script
+from gbscript.cli.assignments import Assignments, read_assignments, refuse_unused
+from gbscript.cli.completion import complete_script
+from gbscript.cli.terminal import print_diagnostics, print_json, printable
+from gbscript.errors import InvalidInput, StepFailure
+from gbscript.geometry import Box
+from gbscript.language.diagnostics import Diagnostic, shown_path
+from gbscript.language.durations import parse_duration
+from gbscript.machine import find_program
+
+if TYPE_CHECKING:
+    from gbscript.authoring.findings import Finding
+    from gbscript.authoring.sources import Breakpoint, Sight
+
+_PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif")
+_SCRIPTS = (".yaml", ".yml")
+
+
+def inspect_command(
+    target: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[PICTURE | SCRIPT | -- COMMAND...]",
+            help="What to look at; with --display alone, that display.",
+            autocompletion=complete_script,
+        ),
+    ] = None,
+    line: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Stop the script before this line.", show_default="its end")
+    ] = None,
+    display: Annotated[str | None, typer.Option(metavar=":N", help="Use this display, not a private one.")] = None,
+    window: Annotated[str | None, typer.Option(metavar="TITLE", help="Look at the window with this title.")] = None,
+    after: Annotated[str, typer.Option(metavar="DURATION", help="Wait this long before looking.")] = "0s",
+    crop: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Cut this region out for image_find.")] = None,
+    template: Annotated[Path, typer.Option(metavar="FILE", help="Where --crop saves it.")] = Path("template.png"),
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the pictures.")] = Path("results/inspect"),
+    language: Annotated[str, typer.Option(metavar="NAME", help="Tesseract's name for the text's language.")] = "eng",
+    assignments: Assignments = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print what was found as JSON.")] = False,
+) -> None:
+    """Show what gbscript sees: windows, text and lanes, each with a step to paste."""
+    from gbscript.authoring import sources
+    from gbscript.authoring.files import refuse_existing
+    from gbscript.authoring.findings import cut_template, survey
+    from gbscript.runtime.options import Options
+
+    words, given, delay = target or [], read_assignments(assignments), parse_duration(after)
+    kind, region = _kind_of(words, line, display), None if crop is None else _region(crop)
+    if kind != "script" and (line or given):
+        raise InvalidInput(f"--{'line' if line else 'set'} is for a script, and this is a {kind}")
+    if delay < 0:
+        raise InvalidInput(f"--after {after} is negative")
+    if region:
+        refuse_existing(template)
+    options = Options(out / "run", given, display)
+    if kind == "picture":
+        sight = sources.sight_of_file(Path(words[0]))
+    elif kind == "display":
+        sight = sources.sight_of_display(display or "", window, delay)
+    elif kind == "script":
+        refuse_unused(given, [path := find_script(words[0])])
+        with contextlib.redirect_stdout(sys.stderr):
+            sight = _run_to(sources.Breakpoint(load_script(path, given), line, window, delay, options), placed=True)
+    else:
+        with tempfile.TemporaryDirectory(prefix="gbscript-") as folder:
+            path = Path(folder, f"inspect{bundle.SUFFIX}")
+            path.write_text(sources.launcher(_command(words), window), "utf-8")
+            sight = _run_to(sources.Breakpoint(load_script(path), None, None, delay, options), placed=False)
+    findings = survey(sight, language)
+    if region:
+        cut, warning = cut_template(sight, region, template)
+        findings.append(cut)
+        print_diagnostics([Diagnostic(warning, severity="warning")] if warning else [])
+    pictures = _save(sight, findings, out, Path(words[0]) if kind == "picture" else None)
+    (_print_as_json if as_json else _print_findings)(sight, findings, pictures)
+
+
+def _kind_of(words: list[str], line: int | None, display: str | None) -> str:
+    if not words:
+        if not display:
+            raise InvalidInput("there is nothing to inspect", "name a picture, a script, a command or a --display")
+        return "display"
+    name = words[0]
+    if len(words) > 1 or (any(map(str.isspace, name)) and find_program(name.split()[0]) and not Path(name).exists()):
+        return "command"
+    if name.lower().endswith(_PICTURES):
+        return "picture"
+    # A bundled script may have the name of its game's program.
+    is_bundled = name in bundle.bundled_scripts() and (line or not find_program(name))
+    return "script" if is_bundled or name.lower().endswith(_SCRIPTS) else "command"
+
+
+def _command(words: list[str]) -> list[str]:
+    """A command may come as one quoted line."""
+    try:
+        return words if len(words) > 1 or Path(words[0]).exists() else shlex.split(words[0])
+    except ValueError as error:
+        raise InvalidInput(f"cannot split the command into words: {error}") from None
+
+
+def _region(text: str) -> Box:
+    match = re.fullmatch(r"\[?\s*" + r"[\s,]+".join([r"(\d{1,5})"] * 4) + r"\s*\]?", text)
+    if not (match and int(match[3]) and int(match[4])):
+        raise InvalidInput(f"--crop takes X,Y,W,H, not '{text}'", "a corner, a width and a height: 40,25,120,30")
+    return Box(*map(int, match.groups()))
+
+
+def _run_to(stop: Breakpoint, placed: bool) -> Sight:
+    """`placed` says that the script is the user's, so that its lines mean something to them."""
+    from gbscript.runtime.signals import interrupting
+
+    with interrupting(stop.run):
+        record = stop.run.execute()
+    if stop.sight:
+        return stop.sight
+    if record.passed:
+        raise StepFailure(f"the script ended without reaching {f'line {stop.line}' if stop.line else 'a step'}")
+    print_diagnostics(d if placed else Diagnostic(d.message, hint=d.hint) for d in record.diagnostics)
+    raise typer.Exit(record.exit_code)
+
+
+def _save(sight: Sight, findings: list[Finding], out: Path, source: Path | None) -> dict[str, str]:
+    import PIL.Image
+
+    from gbscript.authoring.annotation import annotate
+    from gbscript.runtime.results import written_whole
+
+    pictures = {"annotated": annotate(sight.frames[-1], sight.offset, findings)}
+    if source is None:
+        pictures["frame"] = PIL.Image.fromarray(sight.frames[-1])
+    elif source.resolve() == (out / "annotated.png").resolve():
+        raise InvalidInput(f"{source} would be overwritten", "inspect frame.png beside it, or give another --out")
+    for name, picture in pictures.items():
+        with written_whole(out / f"{name}.png") as partial:
+            picture.save(partial, "PNG")
+    return {name: shown_path(out / f"{name}.png") for name in pictures}
+
+
+def _print_as_json(sight: Sight, findings: list[Finding], pictures: dict[str, str]) -> None:
+    rows: list[dict[str, Any]] = [{"kind": f.kind, "what": f.what, "box": f.box, "step": f.step} for f in findings]
+    print_json({"window": sight.window and sight.window.title, "pictures": pictures, "findings": rows})
+
+
+def _print_findings(sight: Sight, findings: list[Finding], pictures: dict[str, str]) -> None:
+    height, width = sight.frames[-1].shape[:2]
+    subject = f"window '{sight.window.title}'" if sight.window else "screen" if "frame" in pictures else "picture"
+    lines = [f"The {subject}, {width}x{height}. Regions are [x, y, w, h] in it.", ""]
+    for number, finding in enumerate(findings, 1):
+        note = "" if finding.kind != "lanes" and "{point:" not in finding.step else f"  # {finding.what}"
+        lines.append(f"{number:>3}  {finding.kind:<8}  {list(finding.box)!s:<22}  {finding.step}{note}")
+    lines += [""] if findings else ["No windows, text or lanes were found.", ""]
+    typer.echo(printable("\n".join([*lines, *(f"{name}: {path}" for name, path in pictures.items())])))

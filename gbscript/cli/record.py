@@ -1,0 +1,45 @@
+"""`gbscript record`."""
+
+from __future__ import annotations
+
+import shlex
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gbscript.cli.terminal import plural, print_diagnostics, printable
+from gbscript.errors import InvalidInput
+from gbscript.language.diagnostics import Diagnostic
+from gbscript.language.limits import SCRIPT_BYTES
+
+if TYPE_CHECKING:
+    from gbscript.x11.windows import Window
+
+
+def record_command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The script to write. It must not exist yet.")],
+    display: Annotated[str, typer.Option(metavar=":N", help="The display that the window is on.")],
+    window: Annotated[str, typer.Option(metavar="TITLE", help="Text in the window's title.")],
+) -> None:
+    """Record your play in one window as a script, until Ctrl-C or the window closes."""
+    from gbscript.authoring.recorder import Session, record
+
+    if not (display and window):
+        raise InvalidInput(f"--{'window' if display else 'display'} is empty")
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: signals.append(number))
+
+    def announce(found: Window) -> None:
+        what = f"every key and click that goes to '{printable(found.title)}' on {display}"
+        typer.echo(f"{typer.style('Recording', 'red', bold=True)} {what}. Ctrl-C here, or closing it, stops.")
+
+    played = record(file, Session(display, window, announce, lambda: bool(signals)))
+    warnings = [f"{control} is left out, as no step can press it" for control in played.left_out]
+    if file.stat().st_size > SCRIPT_BYTES:
+        warnings.append(f"a script may have {SCRIPT_BYTES:,} bytes; shorten this one, or split it with `include`")
+    print_diagnostics(Diagnostic(warning, severity="warning") for warning in warnings)
+    replay = shlex.join(["gbscript", "run", str(file), "--display", display])
+    typer.echo(printable(f"wrote {file} with {plural(len(played.steps), 'timed step')}; play it with\n  {replay}"))
