@@ -9,7 +9,7 @@ from itertools import pairwise
 from gbscript.geometry import Image
 from gbscript.vision.lanes.columns import Columns, Strip, find_columns
 from gbscript.vision.lanes.hidden import completed, is_busy
-from gbscript.vision.lanes.judgment import judgment, line_ahead
+from gbscript.vision.lanes.judgment import is_plain_line, judgment, line_ahead
 from gbscript.vision.lanes.line import find_lines, reach
 from gbscript.vision.lanes.motion import lanes_of_tracks, note_tracks
 from gbscript.vision.lanes.receptors import receptors_alone, receptors_in
@@ -66,8 +66,9 @@ def _overrules(row: Row, columns: Columns) -> bool:
 
 
 def _by_columns(scene: Scene, columns: Columns, shapes: list[Shape], row: Row | None, count: int | None) -> Playfield:
-    inner = _crossed(scene, inner_strips(columns))
+    inner = inner_strips(columns)
     if row is None or sum(bool(marks(strip, row.shapes)) for strip in columns.strips) < max(2, len(inner)):
+        inner = _surest_strips(scene, columns)
         row = receptors_in(scene, shapes, inner if len(inner) > 3 else columns.strips)
     target = judgment(scene, inner, columns, row)
     if isinstance(target, Row):
@@ -84,16 +85,20 @@ def _by_columns(scene: Scene, columns: Columns, shapes: list[Shape], row: Row | 
     return _playfield(scene, lanes, across.y, columns)
 
 
-def _crossed(scene: Scene, strips: list[Strip]) -> list[Strip]:
-    """These strips, less one at either end if only then does a clear line cross them: it was a panel."""
-    for part in (strips, strips[1:], strips[:-1]) if len(strips) > 2 else ():
-        if any(line.whole and line.seen > 0.7 and line.contrast > 70 for line in find_lines(scene, part)):
+def _surest_strips(scene: Scene, columns: Columns) -> list[Strip]:
+    """The inner strips, unless a thin bright line crosses only others: then panels have passed for lanes."""
+    inner = inner_strips(columns)
+    for part in (inner, *map(list, pairwise(columns.strips))):
+        if any(is_plain_line(scene, line) for line in find_lines(scene, part)):
             return part
-    return strips
+    return inner
 
 
 def _lanes_of_row(scene: Scene, columns: Columns, shapes: list[Shape], row: Row, count: int | None) -> list[Strip]:
     """A lane for each receptor: its column if it has one, which the outer ones may not."""
+    at_end = min(abs(row.y - columns.top), abs(row.y - columns.bottom)) < row.height / 2 + 8
+    if at_end and any(m.w >= s.width - 2 for s in columns.strips for m in marks(s, row.shapes)):
+        raise NotSure(f"the boxes at y={row.y:.0f} may be only the ends of the columns")
     with suppress(NotSure):
         whole = completed(scene, shapes, row)
         own = zip(whole.shapes, whole.strips, strict=True)

@@ -34,7 +34,7 @@ def completed(scene: Scene, shapes: list[Shape], row: Row) -> Row:
     if steps.max() > 1.75 * steps.min():
         raise NotSure(f"the shapes at y={row.y:.0f} are too unevenly spaced to be all the receptors")
     for receptor in row.shapes:
-        if _disowned(shapes, row, receptor):
+        if not (scene.alive and len(scene.frames) > 4) and _disowned(shapes, row, receptor):
             raise NotSure(f"notes do not line up with the receptor at x={receptor.x:.0f}, which one may overlap")
     return row
 
@@ -70,7 +70,8 @@ def _may_hide_one(scene: Scene, shapes: list[Shape], row: Row, x: float) -> bool
         return True
     patch = scene.still[rows, columns]
     level_edges = (distance(patch[2:], patch[:-2]) > 50).any(axis=1)
-    return not scene.alive and bool(level_edges.mean() > 0.4 and is_busy(scene, x, row.y, first.w, row.height))
+    solid = (distance(patch, scene.runway(row.y, columns)) > 50).mean() > 0.25
+    return not scene.alive and bool(level_edges.mean() > 0.4 and solid)
 
 
 def _hidden_at(shapes: list[Shape], row: Row, x: float) -> Shape | None:

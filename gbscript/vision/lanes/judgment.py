@@ -37,6 +37,11 @@ def line_ahead(scene: Scene, tracks: list[Strip], upward: bool) -> Line:
     return _clear_winner(ranked)
 
 
+def is_plain_line(scene: Scene, line: Line) -> bool:
+    """Whether the stripe would do as a judgment line on its looks alone."""
+    return _is_ruled(line) and line.seen > 0.7 and _weight(scene, line, [], None) > 0.6 * STRONG_WEIGHT
+
+
 def _ranked(scene: Scene, lines: list[Line], columns: Columns | None) -> list[tuple[float, Line]]:
     weighed = [(_weight(scene, line, lines, columns), line) for line in lines]
     return sorted((pair for pair in weighed if pair[0] > 0), key=lambda pair: -pair[0])

@@ -50,7 +50,8 @@ def receptors_alone(scene: Scene, shapes: list[Shape], fewest: int) -> Row | Non
 
 
 def _unevenness(level: list[Shape]) -> int:
-    return max(level[0].size_gap(shape) for shape in level) // 3
+    """In steps of the error to be expected. Shapes cut from a line are trusted less."""
+    return max(level[0].size_gap(shape) for shape in level) // (2 if level[0].strung else 3)
 
 
 def _choose(scene: Scene, shapes: list[Shape], offered: list[list[Shape]]) -> Row | None:

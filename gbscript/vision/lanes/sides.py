@@ -92,7 +92,9 @@ def _without_open_ends(scene: Scene, lanes: list[Strip], span: Strip, shapes: li
             and m.symmetry > 0.95
             for m in shapes
         )
-        return shortfall > 1 and not (inset or vouched or _are_even([strip, *middle]))
+        excess = strip.width - middle[0].width
+        even = _are_even([strip, *middle]) and excess < shortfall / 2
+        return shortfall > 1 and not (inset or vouched or even)
 
     return lanes[is_open(first, short[0]) : len(lanes) - is_open(last, short[1])]
 
@@ -120,11 +122,12 @@ def _borderless(room: Strip, opposite: Strip, lanes: list[Strip], shapes: list[S
         s.x
         for s in shapes
         if s.w > 0.4 * pitch
-        and s.h > 3
+        and s.h > 7
         and room.left - 2 <= s.x - s.w / 2
         and s.x + s.w / 2 <= room.right + 2
         and abs(s.x - room.centre) < 0.25 * pitch
         and s.is_symmetric
+        and (s.w > 0.6 * room.width or _holds_notes(Strip.around(s.x, room.width), lanes, shapes))
     ]
     if notes and np.ptp(notes) <= 3:
         centre = float(np.median(notes))
