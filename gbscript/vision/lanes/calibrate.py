@@ -12,7 +12,7 @@ from gbscript.vision.lanes.hidden import completed, is_busy
 from gbscript.vision.lanes.judgment import is_plain_line, judgment, line_ahead
 from gbscript.vision.lanes.line import find_lines, reach
 from gbscript.vision.lanes.motion import lanes_of_tracks, note_tracks
-from gbscript.vision.lanes.receptors import receptors_alone, receptors_in
+from gbscript.vision.lanes.receptors import is_ends_of, receptors_alone, receptors_in
 from gbscript.vision.lanes.rows import Row
 from gbscript.vision.lanes.scene import FEWEST_LANES, MOST_LANES, USUAL_LANES, NotSure, Scene
 from gbscript.vision.lanes.shapes import Shape, find_shapes
@@ -40,6 +40,8 @@ def _read(scene: Scene, count: int | None) -> Playfield:
     columns = find_columns(scene)
     shapes = find_shapes(scene.still, columns.edges if columns else ())
     row = receptors_alone(scene, shapes, fewest=2 if count == 2 else 3)
+    if row and columns and is_ends_of(row, columns):
+        row = None
     if columns and len(columns.strips) > 1 and not (row and _overrules(row, columns)):
         try:
             return _by_columns(scene, columns, shapes, row, count)
@@ -70,6 +72,8 @@ def _by_columns(scene: Scene, columns: Columns, shapes: list[Shape], row: Row | 
     if row is None or sum(bool(marks(strip, row.shapes)) for strip in columns.strips) < max(2, len(inner)):
         inner = _surest_strips(scene, columns)
         row = receptors_in(scene, shapes, inner if len(inner) > 3 else columns.strips)
+        if row and is_ends_of(row, columns):
+            row = None
     target = judgment(scene, inner, columns, row)
     if isinstance(target, Row):
         return _playfield(scene, _lanes_of_row(scene, columns, shapes, target, count), target.y, columns)
@@ -96,9 +100,6 @@ def _surest_strips(scene: Scene, columns: Columns) -> list[Strip]:
 
 def _lanes_of_row(scene: Scene, columns: Columns, shapes: list[Shape], row: Row, count: int | None) -> list[Strip]:
     """A lane for each receptor: its column if it has one, which the outer ones may not."""
-    at_end = min(abs(row.y - columns.top), abs(row.y - columns.bottom)) < row.height / 2 + 8
-    if at_end and any(m.w >= s.width - 2 for s in columns.strips for m in marks(s, row.shapes)):
-        raise NotSure(f"the boxes at y={row.y:.0f} may be only the ends of the columns")
     with suppress(NotSure):
         whole = completed(scene, shapes, row)
         own = zip(whole.shapes, whole.strips, strict=True)

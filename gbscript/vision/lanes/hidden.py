@@ -66,7 +66,7 @@ def _may_hide_one(scene: Scene, shapes: list[Shape], row: Row, x: float) -> bool
             return True
     # A stream of notes merges into an outline too large to be a shape.
     rows, columns = window(x, row.y, first.w * 0.8, row.height * 1.2)
-    if scene.alive and (scene.change(rows, columns) > 40).mean() > 0.1:
+    if scene.alive and (scene.unrest(rows, columns) > 40).mean() > 0.1:
         return True
     patch = scene.still[rows, columns]
     level_edges = (distance(patch[2:], patch[:-2]) > 50).any(axis=1)
@@ -78,7 +78,9 @@ def _hidden_at(shapes: list[Shape], row: Row, x: float) -> Shape | None:
     """A note is centred in its lane, so one that lies on the row near `x` shows where the receptor is."""
     model = row.shapes[0]
     notes = [s for s in shapes if abs(s.x - x) < 0.25 * row.pitch and 0.7 * model.w <= s.w <= 1.3 * row.pitch]
-    for cover in (s for s in notes if s.touches(x, row.y, model.w, row.height) and s.h > 0.5 * row.height):
+    for cover in (
+        s for s in notes if s.touches(x, row.y, model.w, row.height) and s.h > 0.5 * row.height and s.is_symmetric
+    ):
         # Between two receptors there must be another. Beyond them it could be scenery.
         in_step = abs(cover.x - x) <= 1 and row.shapes[0].x < x < row.shapes[-1].x
         alike = abs(cover.x - x) <= 1 and abs(cover.w - model.w) <= 4

@@ -7,7 +7,7 @@ import itertools
 import numpy as np
 
 from gbscript.vision.lanes.columns import Strip
-from gbscript.vision.lanes.scene import MOST_LANES, NotSure, Scene
+from gbscript.vision.lanes.scene import MOST_LANES, USUAL_LANES, NotSure, Scene
 from gbscript.vision.lanes.shapes import Shape, find_shapes
 
 
@@ -45,7 +45,7 @@ def lanes_of_tracks(tracks: list[Strip], span: Strip, count: int | None) -> list
         lanes_fill_line = span.width < (count + 0.9) * steps.mean()
         if lanes_fill_line or abs(xs.mean() - span.centre) < 0.3 * steps.min() or count >= 4:
             return [Strip.around(float(x), float(steps.min())) for x in xs]
-    for lanes in range(len(tracks), MOST_LANES + 1):
+    for lanes in range(max(len(tracks), min(count or USUAL_LANES, USUAL_LANES)), MOST_LANES + 1):
         pitch = span.width / lanes
         centres = span.left - 0.5 + pitch * (np.arange(lanes) + 0.5)
         on_grid = np.abs(xs[:, None] - centres).min(axis=1).max() <= 1.5

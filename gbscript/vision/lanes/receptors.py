@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gbscript.vision.lanes.columns import Strip
+from gbscript.vision.lanes.columns import Columns, Strip
 from gbscript.vision.lanes.hidden import is_busy
 from gbscript.vision.lanes.rows import (
     LEAST_FILL,
@@ -52,6 +52,12 @@ def receptors_alone(scene: Scene, shapes: list[Shape], fewest: int) -> Row | Non
 def _unevenness(level: list[Shape]) -> int:
     """In steps of the error to be expected. Shapes cut from a line are trusted less."""
     return max(level[0].size_gap(shape) for shape in level) // (2 if level[0].strung else 3)
+
+
+def is_ends_of(row: Row, columns: Columns) -> bool:
+    """Whether the row is only the last stretch of each column, closed off by a label or a line."""
+    at_end = min(abs(row.y - columns.top), abs(row.y - columns.bottom)) < row.height / 2 + 8
+    return at_end and any(abs(m.x - s.centre) <= 2 and m.w >= s.width - 2 for s in columns.strips for m in row.shapes)
 
 
 def _choose(scene: Scene, shapes: list[Shape], offered: list[list[Shape]]) -> Row | None:
@@ -105,7 +111,9 @@ def _is_lopsided(scene: Scene, row: Row) -> bool:
     boxes = [window(s.x, s.y, s.w - 2, s.h - 2) for s in row.shapes]
     if scene.alive and any((scene.change(*box) > 24).mean() < 0.06 for box in boxes):
         return False
-    return all((distance(scene.still[box], scene.still[box][::-1]) > 50).mean() > 0.4 for box in boxes)
+    return all(
+        (distance(scene.still[box], scene.still[box][::-1]) > 50).mean() > (0.4 if row.hollow else 0.2) for box in boxes
+    )
 
 
 def _patch(scene: Scene, at: Shape, size: Shape) -> Array:

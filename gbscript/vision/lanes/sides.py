@@ -156,8 +156,7 @@ def _under_endless_line(
         # Two margins would show the same background.
         tinted = (
             len(outer) == 2
-            and _are_even(lanes)
-            and distance(*fills) >= FAINTEST_EDGE
+            and distance(*fills) >= (FAINTEST_EDGE if _are_even(lanes) else 30)
             and _each_tinted(scene, columns, lanes)
         )
         used = [_holds_notes(s, core, shapes) for s in outer]
