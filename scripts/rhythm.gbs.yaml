@@ -20,6 +20,7 @@ steps:
             path: ${song.beatmap}
             columns: [target_ms, lane]
             require: ${row.lane in range(len(keys)) and row.target_ms >= 0}
+            min_rows: 1
             as: rows
         - set:
             notes: >-
