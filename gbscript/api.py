@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,6 @@ from gbscript.checker.loading import find_script, load_script
 from gbscript.errors import GbscriptError, InvalidInput, MachineError, StepFailure
 from gbscript.geometry import Box
 from gbscript.language.diagnostics import ScriptError
-from gbscript.runtime.options import Options
 from gbscript.runtime.record import RunRecord
 from gbscript.runtime.rehearsal import rehearse
 from gbscript.runtime.run import Run
@@ -33,6 +33,7 @@ from gbscript.steps.arguments import (
 )
 from gbscript.steps.base import PureStep, Step, Timeable, Waiting
 from gbscript.steps.context import Context, Flow
+from gbscript.suite.runs import RunSettings
 from gbscript.timeline.events import Event, button_press, key_press
 
 __all__ = [
@@ -50,10 +51,16 @@ def run(
     variables: Mapping[str, Any] | None = None,
     display: str | None = None,
     timeout_scale: float = 1.0,
+    video: bool = False,
 ) -> RunRecord:
     """Runs a script, as `gbscript run` does. A run that fails gives a record that says so, and does not raise."""
-    options = Options(None if out is None else Path(out), _plain(variables), display, timeout_scale)
-    return Run(find_script(script), options).execute()
+    mishaps: list[str] = []
+    settings = RunSettings(display, timeout_scale, video)
+    options = settings.options(None if out is None else Path(out), _plain(variables), mishaps)
+    record = Run(find_script(script), options).execute()
+    for mishap in mishaps:
+        warnings.warn(mishap, stacklevel=2)
+    return record
 
 
 def dry_run(script: str | os.PathLike[str], *, variables: Mapping[str, Any] | None = None) -> dict[str, Any]:

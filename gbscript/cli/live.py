@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -12,13 +15,21 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from gbscript.checker.script import script_name
 from gbscript.cli.terminal import plural, print_diagnostics, printable
+from gbscript.errors import GbscriptError
 from gbscript.language.diagnostics import Diagnostic, shown_path
 from gbscript.language.durations import show_duration
+from gbscript.report.cases import Case, Verdict
+from gbscript.report.junit import write_junit
 from gbscript.runtime.options import Observer
 from gbscript.runtime.record import Entry, RunRecord
+from gbscript.runtime.results import REPORT
+from gbscript.runtime.run import Run
+from gbscript.runtime.signals import interrupting
+from gbscript.suite.runs import RunSettings
 
-_MARKS = {
+MARKS = {
     "passed": ("ok  ", "green"),
     "failed": ("FAIL", "bold red"),
     "interrupted": ("stop", "yellow"),
@@ -93,7 +104,7 @@ class LiveView(Observer):
         if step["index"] in self._announced:
             self._announced.remove(step["index"])
         elif step["name"] != "say" or step["status"] != "passed":
-            mark = Text.assemble(_MARKS[step["status"]], (f"{show_duration(step['duration_ms'] / 1000):>8}", "dim"))
+            mark = Text.assemble(MARKS[step["status"]], (f"{show_duration(step['duration_ms'] / 1000):>8}", "dim"))
             self._print(mark, _title(step))
 
     def timeline_moved(self, seconds: float, length: float) -> None:
@@ -103,19 +114,55 @@ class LiveView(Observer):
         self._console.print(Text(" " * 13 + printable(text), "bold"), soft_wrap=True)
 
 
-def print_result(console: Console, record: RunRecord) -> None:
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Nobody listens any more, which is no reason to end the runs."""
+        self.quiet = True
+
+
+def console_for(as_json: bool) -> Console:
+    return _Console(file=sys.stderr if as_json else sys.stdout, highlight=False)
+
+
+def run_here(
+    console: Console, script: Path, out: Path | None, given: dict[str, Any], settings: RunSettings, junit: Path | None
+) -> RunRecord:
+    mishaps: list[str] = []
+    options = settings.options(out, given, mishaps)
+    view = options.observer = LiveView(console)
+    run = Run(script, options)
+    if junit:  # at once, so that an earlier run's file cannot pass for this one's if it is killed
+        write_junit(junit, [Case(script_name(script), script, Path())])
+    with contextlib.redirect_stdout(console.file), interrupting(run), view.showing():
+        record = run.execute()
+    if junit:
+        try:
+            write_junit(
+                junit, [Case(script_name(script), script, record.folder, verdict=Verdict.of_record(record.data))]
+            )
+        except GbscriptError as error:
+            mishaps.append(error.message)
+    print_result(console, record, mishaps)
+    return record
+
+
+def verdict_line(status: str, subject: str, duration_ms: float, place: Path) -> Text:
+    rest = f" {subject} in {show_duration(duration_ms / 1000)}; results in {shown_path(place)}"
+    return Text.assemble((status.upper(), f"{MARKS[status][1]} bold"), printable(rest))
+
+
+def print_result(console: Console, record: RunRecord, mishaps: Sequence[str] = ()) -> None:
     data = record.data
-    print_diagnostics([*(Diagnostic(text, severity="warning") for text in data["warnings"]), *record.diagnostics])
+    warnings = [Diagnostic(text, severity="warning") for text in (*data["warnings"], *mishaps)]
+    print_diagnostics([*warnings, *record.diagnostics])
     lines = [Text(f"{word}: {path}") for word, path in _evidence(record)]
     for number, timeline in enumerate(data["timelines"][:10], 1):
         if late := timeline["lateness_ms"]:
             sent = f"timeline {number}: {plural(timeline['sent'], 'event')} sent, {timeline['skipped']} skipped"
             lines.append(Text(f"{sent}; late by {late['median']:.2f} ms (median), {late['max']:.2f} ms at most", "dim"))
-    verdict = Text(record.status.upper(), _MARKS[record.status][1] + " bold")
-    took = show_duration(data["duration_ms"] / 1000)
-    lines.append(
-        Text.assemble(verdict, printable(f" {data['name']} in {took}; results in {shown_path(record.folder)}"))
-    )
+    if not mishaps and (record.folder / REPORT).is_file():
+        lines.append(Text(f"report: {shown_path(record.folder / REPORT)}"))
+    lines.append(verdict_line(record.status, data["name"], data["duration_ms"], record.folder))
     console.print(Group(*lines), soft_wrap=True)
 
 

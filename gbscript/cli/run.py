@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from gbscript.checker.loading import find_script, load_script
 from gbscript.checker.script import script_name
 from gbscript.cli.assignments import Assignments, read_assignments, refuse_unused
+from gbscript.cli.completion import complete_script
 from gbscript.cli.plan import print_plan
 from gbscript.cli.terminal import print_json
+from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.runtime.rehearsal import rehearse
+from gbscript.suite.finding import distinct_names, find_scripts
 
-if TYPE_CHECKING:
-    from gbscript.runtime.options import Options
+_SUITES = "Suites"
 
 
 def run_command(
-    scripts: Annotated[list[str], typer.Argument(metavar="SCRIPT...", help="Files, or names of bundled scripts.")],
+    scripts: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SCRIPT...", help="Files, folders, or names of bundled scripts.", autocompletion=complete_script
+        ),
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The results folder.", show_default="results/NAME")
     ] = None,
@@ -29,52 +37,95 @@ def run_command(
     display: Annotated[
         str | None, typer.Option(metavar=":N", help="Use this display instead of a private one.")
     ] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Show the private display in a window (Xephyr).")] = False,
+    video: Annotated[bool, typer.Option("--video", help="Record the display, for the report (ffmpeg).")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and its timelines; run nothing.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the plan or the record as JSON.")] = False,
+    lanes: Annotated[bool, typer.Option("--lanes", help="A dry run that draws the timelines as lanes.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the plan, the record or the suite as JSON.")] = False,
     timeout_scale: Annotated[
         float,
         typer.Option(min=0.001, envvar="GBSCRIPT_TIMEOUT_SCALE", help="Multiply every timeout, for a slow machine."),
     ] = 1.0,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            "--jobs",
+            "-j",
+            min=1,
+            metavar="N",
+            help="Runs at a time.",
+            show_default="1; on a cluster, as many as it takes",
+            rich_help_panel=_SUITES,
+        ),
+    ] = None,
+    repeat: Annotated[
+        int,
+        typer.Option(min=1, max=100_000, metavar="N", help="Runs of each script.", rich_help_panel=_SUITES),
+    ] = 1,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write JUnit XML.", rich_help_panel=_SUITES)
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.", rich_help_panel=_SUITES)
+    ] = None,
 ) -> None:
     """Run scripts, each on a private display."""
-    paths, given = [find_script(name) for name in scripts], read_assignments(assignments)
+    paths, given = find_scripts(scripts), read_assignments(assignments)
     refuse_unused(given, paths)
-    if dry_run:
-        _dry_run(paths, given, as_json)
+    alone = len(scripts) == 1 and not find_script(scripts[0]).is_dir()
+    if dry_run or lanes:
+        _dry_run(paths, alone, given, as_json, lanes)
         return
-    from gbscript.runtime.options import Options
+    _refuse_clashes(display, watch, cluster, crowded=min(jobs or 1, len(paths) * repeat) > 1)
+    from gbscript.cli.live import console_for, run_here
+    from gbscript.suite.runs import RunSettings
 
-    status = 0
-    for path in paths:
-        folder = out if len(paths) == 1 or out is None else out / script_name(path)
-        status = max(status, _run_one(path, Options(folder, given, display, timeout_scale), as_json))
+    settings = RunSettings(display, timeout_scale, video, watch)
+    if alone and repeat == 1 and cluster is None:
+        record = run_here(console_for(as_json), paths[0], out, given, settings, junit)
+        status, summary = record.exit_code, record.data
+    else:
+        from gbscript.cli.suite import run_suite
+        from gbscript.report.cases import Case
+        from gbscript.suite.suite import Suite, lay_out
+
+        folder = Path(os.path.abspath(out or _default_folder(paths, given, alone)))
+        if alone and repeat == 1:
+            suite = Suite([Case(distinct_names(paths)[0], paths[0], folder)], None, junit)
+        else:
+            suite = Suite(lay_out(paths, folder, repeat), folder, junit)
+        run_suite(console_for(as_json), suite, given, settings, jobs, cluster)
+        status, summary = suite.exit_code, suite.as_json()
+    if as_json:
+        print_json(summary)
     raise typer.Exit(status)
 
 
-def _dry_run(paths: list[Path], given: dict[str, Any], as_json: bool) -> None:
+def _dry_run(paths: list[Path], alone: bool, given: dict[str, Any], as_json: bool, lanes: bool) -> None:
     # What a script's own Python prints must not end up in the JSON.
     with contextlib.redirect_stdout(sys.stderr):
         plans = [rehearse(load_script(path, given)) for path in paths]
     if as_json:
-        print_json(plans[0].as_json() if len(plans) == 1 else {"plans": [plan.as_json() for plan in plans]})
+        print_json(plans[0].as_json() if alone else {"plans": [plan.as_json() for plan in plans]})
     else:
         for plan in plans:
-            print_plan(plan)
+            print_plan(plan, lanes=lanes)
 
 
-def _run_one(path: Path, options: Options, as_json: bool) -> int:
-    from rich.console import Console
+def _refuse_clashes(display: str | None, watch: bool, cluster: str | None, crowded: bool) -> None:
+    if watch and display:
+        raise InvalidInput("--watch shows a private display, so it cannot go with --display")
+    if cluster is not None and (watch or display):
+        raise InvalidInput(f"--{'watch' if watch else 'display'} is for this machine, so it cannot go with --cluster")
+    if display and crowded:
+        raise InvalidInput("runs on one display would get each other's keys", "leave out --display or --jobs")
 
-    from gbscript.cli.live import LiveView, print_result
-    from gbscript.cli.signals import interrupting
-    from gbscript.runtime.run import Run
 
-    console = Console(file=sys.stderr if as_json else sys.stdout, highlight=False)
-    view = options.observer = LiveView(console)
-    performance = Run(path, options)
-    with contextlib.redirect_stdout(console.file), interrupting(performance), view.showing():
-        record = performance.execute()
-    print_result(console, record)
-    if as_json:
-        print_json(record.data)
-    return record.exit_code
+def _default_folder(paths: list[Path], given: dict[str, Any], alone: bool) -> Path:
+    from gbscript.runtime.run import default_folder
+
+    if not alone:
+        return Path("results")
+    with contextlib.suppress(GbscriptError), contextlib.redirect_stdout(sys.stderr):
+        return default_folder(load_script(paths[0], given).name)
+    return default_folder(script_name(paths[0]))

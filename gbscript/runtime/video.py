@@ -1,0 +1,57 @@
+"""Records the display with ffmpeg while the steps run."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from gbscript.errors import MachineError
+from gbscript.machine import require_programs
+from gbscript.processes.logs import tail
+from gbscript.runtime.record import Entry
+from gbscript.steps.context import Context
+from gbscript.timeline.events import milliseconds
+
+VIDEO = "video.mp4"
+_START_SECONDS, _STOP_SECONDS = 30, 10
+_FIRST_FRAME = re.compile(rb"start: (\d+\.\d+),.*Output #0", re.DOTALL)
+"""x11grab stamps frames by the wall clock, and ffmpeg logs the first stamp."""
+
+
+def _command(display: str, path: Path) -> list[str]:
+    grab = "-nostdin -nostats -probesize 32 -f x11grab -framerate 30"
+    # Browsers play only 4:2:0, which needs even sides.
+    encode = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -pix_fmt yuv420p -c:v libx264 -preset ultrafast -tune zerolatency"
+    # In fragments of a second, each written at once, so that a killed run's video plays.
+    write = "-threads 1 -g 30 -movflags +frag_keyframe+empty_moov+default_base_moof -flush_packets 1 -y"
+    return ["ffmpeg", *grab.split(), "-i", display, *encode.split(), *write.split(), f"file:{path}"]
+
+
+@contextlib.contextmanager
+def filming(ctx: Context, record: Entry) -> Iterator[None]:
+    """One of `Options.companions`."""
+    require_programs({"ffmpeg": "ffmpeg"})
+    with ctx.output(Path(VIDEO)) as placeholder:  # ffmpeg then writes it in place
+        placeholder.touch()
+    log = ctx.programs.folder / "ffmpeg.log"
+    ffmpeg = ctx.programs.spawn(_command(ctx.desktop.address.name, ctx.out / VIDEO), log)
+    deadline = time.monotonic() + _START_SECONDS
+    while not (first := _FIRST_FRAME.search(log.read_bytes())):
+        if ffmpeg.poll() is not None or time.monotonic() > deadline:
+            raise MachineError(f"ffmpeg cannot record the display: {tail(log)}", "it needs x11grab and libx264")
+        ctx.sleep(0.01)
+    began = float(first[1]) - time.time() + time.monotonic()
+    record["video"] = {"path": VIDEO, "start_ms": milliseconds(began - record["started_monotonic"])}
+    try:
+        yield
+    finally:
+        if ffmpeg.poll() is not None:
+            ctx.warn(f"the video ends early, as ffmpeg stopped: {tail(log)}")
+        ffmpeg.send_signal(signal.SIGINT)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            ffmpeg.wait(_STOP_SECONDS)
