@@ -1,6 +1,6 @@
 """How many labelled phrases `ocr_find` locates on real game screens, beside plain Tesseract.
 
-Run it as `python benchmarks/ocr_accuracy.py [tuning] [held_out]`.
+Run it as `python -m benchmarks.ocr_accuracy [tuning] [held_out]`. It uses tesserocr when that is installed.
 """
 
 from __future__ import annotations
@@ -31,8 +31,7 @@ class Label(NamedTuple):
     def is_at(self, box: Box) -> bool:
         """Whether `box` is on an occurrence, and no taller than a line."""
         return box.h <= 40 and any(
-            box.x - SLACK_PX <= x <= box.x + box.w + SLACK_PX
-            and box.y - SLACK_PX <= y <= box.y + box.h + SLACK_PX
+            box.x - SLACK_PX <= x <= box.x + box.w + SLACK_PX and box.y - SLACK_PX <= y <= box.y + box.h + SLACK_PX
             for x, y in self.places
         )
 

@@ -15,8 +15,8 @@ import PIL.Image
 import PIL.ImageDraw
 import PIL.ImageFont
 import pytesseract
-from ocr_accuracy import load_labels, load_screen
 
+from benchmarks.ocr_accuracy import load_labels, load_screen
 from gbscript.geometry import Box, Image
 from gbscript.vision.ocr import Reader
 from gbscript.vision.templates import best_match, load_template
@@ -24,9 +24,7 @@ from gbscript.vision.templates import best_match, load_template
 ROUNDS = 20
 
 
-def race(
-    title: str, frames: Sequence[Image], ours: Callable[[Image], object], peer: Callable[[Image], object]
-) -> None:
+def race(title: str, frames: Sequence[Image], ours: Callable[[Image], object], peer: Callable[[Image], object]) -> None:
     """Print the median time of each, taking turns on every frame."""
     times: tuple[list[float], list[float]] = ([], [])
     for frame in frames:

@@ -83,9 +83,7 @@ def best_match(image: Image, template: Template) -> Match:
         errors = _errors_at(image, template, places // columns * image.shape[1] + places % columns, probes)
     finalists = places[_least(errors, FINALISTS)].tolist()
     boxes = [Box(place % columns, place // columns, w, h) for place in finalists]
-    return max(
-        (Match(box, _score(box.crop(image), template)) for box in boxes), key=lambda match: match.score
-    )
+    return max((Match(box, _score(box.crop(image), template)) for box in boxes), key=lambda match: match.score)
 
 
 def _choose_probes(pixels: Image, opaque: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -53,14 +53,14 @@ def test_another_language(each_engine):
 def test_a_missing_language_names_its_package():
     with pytest.raises(MachineError, match="chi_tra_vert") as error:
         Reader("eng+chi_tra_vert")
-    assert error.value.hint.endswith("install tesseract-ocr-chi-tra-vert")
+    assert error.value.hint.endswith("install -y tesseract-ocr-chi-tra-vert")
 
 
 def test_a_missing_tesseract_names_its_package(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(MachineError) as error:
         Reader()
-    assert error.value.hint.endswith("install tesseract-ocr")
+    assert error.value.hint.endswith("install -y tesseract-ocr")
 
 
 def test_a_damaged_language_file_is_reported(each_engine, monkeypatch, tmp_path):

@@ -86,8 +86,7 @@ def _lines_above(plane: Image, level: int, steep: Indices, steepness: Image) -> 
     shapes, contrast = shapes[unframed], contrast[unframed]
     line = _chain(shapes, contrast)
     return [
-        Candidate(Box(*box), plane, level, span, likeness)
-        for box, span, likeness in _measure(shapes, contrast, line)
+        Candidate(Box(*box), plane, level, span, likeness) for box, span, likeness in _measure(shapes, contrast, line)
     ]
 
 
@@ -132,9 +131,7 @@ def _chain(shapes: Indices, contrast: NDArray[np.float64]) -> Indices:
     return np.unique(line, return_inverse=True)[1]
 
 
-def _measure(
-    shapes: Indices, contrast: NDArray[np.float64], line: Indices
-) -> list[tuple[list[int], float, float]]:
+def _measure(shapes: Indices, contrast: NDArray[np.float64], line: Indices) -> list[tuple[list[int], float, float]]:
     """Each line's box, span and likeness to text."""
     x, y, w, h, area = shapes.T
     glyphs = np.bincount(line)

@@ -16,6 +16,7 @@ import PIL.Image
 
 from gbscript.errors import MachineError
 from gbscript.geometry import Image
+from gbscript.machine import install_command
 
 # Strips are already cut out and dark on light, so layout analysis and a second, inverted try are waste.
 _ONE_LINE = 7
@@ -41,7 +42,7 @@ class Engine(Protocol):
 def open_engine(language: str) -> Engine:
     """The fastest installed way to Tesseract. `language` is a code such as `eng`, or `eng+deu`."""
     tessdata = _find_tessdata(language)
-    if find_spec("tesserocr"):
+    if tessdata and find_spec("tesserocr"):
         return LibraryEngine(language, tessdata)
     return CommandEngine(language)
 
@@ -103,27 +104,27 @@ def _words_by_page(table: list[str], pages: int) -> list[list[StripWord]]:
     return words
 
 
-def _find_tessdata(language: str) -> str:
-    """The folder of language files, which tesserocr's wheels cannot find alone."""
+def _find_tessdata(language: str) -> str | None:
+    """The folder of language files, which tesserocr's wheels cannot find alone. Tesseract 4 does not name it."""
     try:
         listing = subprocess.run(["tesseract", "--list-langs"], capture_output=True, text=True).stdout
     except FileNotFoundError:
-        raise MachineError("Tesseract is not installed", "sudo apt install tesseract-ocr") from None
+        raise MachineError("Tesseract is not installed", install_command("tesseract-ocr")) from None
     heading, _, codes = listing.partition("\n")
     for code in language.split("+"):
         if code not in codes.split():
             raise MachineError(
                 f"Tesseract has no language {code!r} (installed: {', '.join(codes.split()) or 'none'})",
-                f"sudo apt install tesseract-ocr-{code.lower().replace('_', '-')}",
+                install_command(f"tesseract-ocr-{code.lower().replace('_', '-')}"),
             )
     folder = re.search(r'"(.+)"', heading)
-    if folder is None:
-        raise MachineError("gbscript needs Tesseract 5 or later", "sudo apt install tesseract-ocr")
-    return folder[1]
+    return folder[1] if folder else None
 
 
 def _broken(error: Exception) -> MachineError:
-    return MachineError(f"Tesseract failed: {error}", "sudo apt install --reinstall tesseract-ocr")
+    return MachineError(
+        f"Tesseract failed: {error}", install_command("--reinstall", "tesseract-ocr", "tesseract-ocr-eng")
+    )
 
 
 @contextmanager

@@ -22,9 +22,7 @@ _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,:]\d+)*")
 _LOOKALIKES = {"l": "I1|", "i": "|1", "I": "l1|", "o": "0", "O": "0", "S": "5", "B": "8"}
 """What a letter may be read as, however sure Tesseract is, because fonts draw them alike."""
 
-_SLIPS = {
-    frozenset(pair.split()) for pair in ("i l", "c e", "a o", "m n", "m rn", "u w", "w vv", "d cl", "f t")
-}
+_SLIPS = {frozenset(pair.split()) for pair in ("i l", "c e", "a o", "m n", "m rn", "u w", "w vv", "d cl", "f t")}
 """Misreadings that Tesseract makes with confidence. They are forgiven inside long words only."""
 
 
@@ -78,9 +76,7 @@ def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).split())
 
 
-def _spans(
-    run: Sequence[TextBox], wanted: str | re.Pattern[str], loose: bool
-) -> Iterator[tuple[int, int, Fit]]:
+def _spans(run: Sequence[TextBox], wanted: str | re.Pattern[str], loose: bool) -> Iterator[tuple[int, int, Fit]]:
     """The first and last word of each match."""
     if not isinstance(wanted, str):
         yield from _exact_spans([word.text for word in run], wanted)
@@ -104,9 +100,7 @@ def _exact_spans(texts: list[str], pattern: re.Pattern[str]) -> Iterator[tuple[i
         if body := match[0].strip():
             start = text.index(body, match.start())
             end = start + len(body)
-            cut = any(
-                at and text[at - 1 : at].isalnum() and text[at : at + 1].isalnum() for at in (start, end)
-            )
+            cut = any(at and text[at - 1 : at].isalnum() and text[at : at + 1].isalnum() for at in (start, end))
             fit = Fit.PART_OF_A_WORD if cut else Fit.WHOLE_WORDS
             yield text.count(" ", 0, start), text.count(" ", 0, end), fit
 
@@ -157,9 +151,7 @@ def _is_misreading(seen: list[tuple[str, TextBox]], target: str, allowance: int)
 
 
 def _look_alike(got: str, meant: str) -> bool:
-    return len(got) == len(meant) and all(
-        a in _LOOKALIKES.get(b, "") for a, b in zip(got, meant, strict=True)
-    )
+    return len(got) == len(meant) and all(a in _LOOKALIKES.get(b, "") for a, b in zip(got, meant, strict=True))
 
 
 def _same_numbers(words: Sequence[TextBox], wanted: str) -> bool:

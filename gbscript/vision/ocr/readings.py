@@ -67,8 +67,7 @@ def best_words(readings: Iterable[Reading]) -> list[TextBox]:
         return np.asarray((across > 0) & (across * down > 0.4 * np.minimum(w * h, w[i] * h[i])))
 
     merits = [
-        _merit(word, reading, int(np.sum(texts[rivals(i)] == word.text)))
-        for i, (word, reading) in enumerate(offers)
+        _merit(word, reading, int(np.sum(texts[rivals(i)] == word.text))) for i, (word, reading) in enumerate(offers)
     ]
     beaten = np.zeros(len(offers), bool)
     kept = []

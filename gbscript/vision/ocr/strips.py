@@ -114,9 +114,7 @@ def _lift_ink(patch: Image, glyphs: Image, strict: bool) -> tuple[Image, Box, fl
     around = np.sort(patch[cv2.dilate(fringe, _NEIGHBOURS) > fringe])
     inked = np.sort(patch[glyphs > 0])
     full = int(inked[len(inked) * 4 // 5])
-    ground, clutter = (
-        int(around[len(around) * n // 10]) if len(around) else 0 for n in (5, 9 if strict else 7)
-    )
+    ground, clutter = (int(around[len(around) * n // 10]) if len(around) else 0 for n in (5, 9 if strict else 7))
     contrast = max(full - ground, 1)
     ink = cv2.convertScaleAbs(np.maximum(patch, ground) - ground, alpha=255 / contrast) * fringe
     box = Box(*cv2.boundingRect(fringe))

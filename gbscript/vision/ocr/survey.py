@@ -83,9 +83,7 @@ class Survey:
         self._changes = changes
 
     def _is_worth_reading(self, candidate: Candidate) -> bool:
-        return candidate.likeness >= LEAST_LIKENESS and (
-            not self._changes or self._changes.near(candidate.box)
-        )
+        return candidate.likeness >= LEAST_LIKENESS and (not self._changes or self._changes.near(candidate.box))
 
     def _new_planes(self) -> list[Image]:
         if self.passes not in (0, COLOUR_PASS):
