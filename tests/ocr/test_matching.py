@@ -32,6 +32,7 @@ def found(words, wanted):
         ("Score:100", "100", "Score:100"),
         ("Score100", "Score 100", "Score100"),
         ("Game Over", "Gameover", "Game Over"),
+        ("Score" + 40 * " " + "310", re.compile(r"Score \d+"), "Score 310"),
         ("Lives      3", "Lives 3", "Lives 3"),
         ("Mission complete", "Mission complete!", "Mission complete"),
         ("Leve1 2", "Level 2", "Leve1 2"),

@@ -47,12 +47,12 @@ def _level(a: Box, b: Box) -> bool:
     return min(a.y + a.h, b.y + b.h) - max(a.y, b.y) >= 0.6 * short and tall <= 2.5 * short
 
 
-def split_row(row: Sequence[TextBox], gap: float = LINE_GAP) -> list[list[TextBox]]:
-    """A row, cut at gaps wider than `gap` heights."""
+def split_row(row: Sequence[TextBox]) -> list[list[TextBox]]:
+    """A row, cut at its wide gaps."""
     lines = [[row[0]]]
     for word in row[1:]:
         last = lines[-1][-1].box
-        if word.box.x - last.x - last.w > gap * max(last.h, word.box.h):
+        if word.box.x - last.x - last.w > LINE_GAP * max(last.h, word.box.h):
             lines.append([])
         lines[-1].append(word)
     return lines
@@ -65,7 +65,6 @@ def lines(words: Iterable[TextBox]) -> list[list[TextBox]]:
 
 def passages(words: Sequence[TextBox]) -> list[list[TextBox]]:
     """Lines that read on into others: a label and its value further along, or a wrapped sentence."""
-    spaced = [part for row in rows(words) for part in split_row(row, 4 * LINE_GAP)]
     paragraphs: list[tuple[Box, list[TextBox]]] = []
     for line in lines(words):
         box = join(line).box
@@ -75,7 +74,7 @@ def passages(words: Sequence[TextBox]) -> list[list[TextBox]]:
                 break
         else:
             paragraphs.append((box, line))
-    return spaced + [paragraph for _, paragraph in paragraphs]
+    return rows(words) + [paragraph for _, paragraph in paragraphs]
 
 
 def _continues(above: Box, below: Box) -> bool:
