@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 DEMO_PACKAGES := python3 python3-venv xvfb x11-xkb-utils tesseract-ocr tesseract-ocr-eng xdotool \
 	libx11-6 libxext6 libxcb1 libxcb-randr0 libxcb-render0 libxcb-shm0 libxcb-xfixes0
-TEST_PACKAGES := git xterm x11-apps xfonts-base fonts-dejavu-core openbox pacman sgt-puzzles tesseract-ocr-deu \
+TEST_PACKAGES := git xterm x11-apps xfonts-base fonts-dejavu-core openbox pacman sgt-puzzles tworld tesseract-ocr-deu \
 	hedgewars hedgewars-data lua5.1 libgl1 libgl1-mesa-dri libglx-mesa0 ffmpeg chromium xserver-xephyr
 BENCH_PACKAGES := gcc libc6-dev python3-dev python3-tk libxtst-dev imagemagick
 

@@ -16,7 +16,7 @@ from gbscript.authoring.spelling import step_line
 from gbscript.authoring.targets import window_step
 from gbscript.errors import InvalidInput
 from gbscript.geometry import Box, Image
-from gbscript.steps.lanes import _marks
+from gbscript.steps.lanes import marks_of
 from gbscript.vision.lanes import NotSure, find_playfield
 from gbscript.vision.ocr import Reader, TextBox
 from gbscript.vision.templates import best_match, load_template
@@ -74,7 +74,7 @@ def _lanes(sight: Sight) -> Iterator[Finding]:
         playfield = find_playfield(sight.frames)
     except NotSure:
         return
-    *lanes, line = (box.moved(*sight.offset) for box, _ in _marks(playfield))
+    *lanes, line = (box.moved(*sight.offset) for box, _ in marks_of(playfield))
     what = f"x = {', '.join(str(lane.centre[0]) for lane in lanes)}; judgment line at y = {line.y}"
     step = step_line("calibrate_lanes", {"count": len(lanes), "as": "lanes"})
     yield Finding("lanes", what, Box(line.x, lanes[0].y, line.w, lanes[0].h), step, (*lanes, line))

@@ -107,6 +107,9 @@ class _Loader:
             script.steps = reader.block(sections["steps"])
         if sections["finally"] and not is_empty(sections["finally"]):
             script.final = reader.block(sections["finally"])
+        for step in (statement.step for statement in script.statements() if statement.step):
+            defaults = {name: Constant(root.position, value) for name, value in step.default_vars.items()}
+            script.variables = {**defaults, **script.variables}
         self._open.pop()
         self._depth = outer
         return script

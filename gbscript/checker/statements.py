@@ -100,7 +100,8 @@ class StatementReader:
             hint = hint or did_you_mean(key.text, self._registry) or "`gbscript steps` lists the steps"
             raise error_at(key.position, f"unknown step '{key.text}'", hint)
         for extra in (other for other in keys if other is not key):
-            hint = "start it with '- '" if extra.text in self._registry else f"indent it under {key.text}"
+            another = extra.text in self._registry and extra.text not in fields_of(step)
+            hint = "start it with '- '" if another else f"put it with the other arguments, inside {key.text}"
             raise error_at(extra.position, f"a step has one key, but '{extra.text}' stands beside '{key.text}'", hint)
         if isinstance(body, Mapping):
             return step, Mapping(key.position, dict(body.items), dict(body.keys))

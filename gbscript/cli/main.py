@@ -1,49 +1,22 @@
-"""The `gbscript` command. Each subcommand has a module, which imports what is slow only when it runs."""
+"""The entry point: turns errors into messages and exit statuses."""
 
-from __future__ import annotations
-
-import importlib.util
 import os
 import sys
-from typing import Annotated
 
-import typer
-
-from gbscript.cli.terminal import print_error
-from gbscript.errors import GbscriptError
-
-app = typer.Typer(
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-_MODULES = {"steps": "reference", "schema": "reference"}
-for _name in ("run", "check", "eval", "report", "init", "inspect", "record", "steps", "schema", "doctor"):
-    _module = f"gbscript.cli.{_MODULES.get(_name, _name)}"
-    if importlib.util.find_spec(_module):
-        app.command(_name)(getattr(importlib.import_module(_module), f"{_name}_command"))
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        typer.echo(f"gbscript {version('gbscript')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
-) -> None:
-    """Drive real X11 games and programs from YAML scripts, timed to the millisecond."""
+from gbscript.errors import GbscriptError, Interrupted
 
 
 def main() -> None:
     # Numerical libraries would start a thread for each core, and those spin while a game needs the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
+        # Imported here, so that Ctrl-C while they load prints no traceback.
+        from gbscript.cli.app import app
+        from gbscript.cli.terminal import print_error
+
         app(prog_name="gbscript")
     except GbscriptError as error:
         print_error(error)
         sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(Interrupted.exit_code)

@@ -9,7 +9,8 @@ from typing import Any
 import typer
 
 from gbscript.authoring.chart import draw_lanes, has_moment
-from gbscript.cli.terminal import plural, print_diagnostics, printable
+from gbscript.cli.terminal import print_diagnostics
+from gbscript.report.wording import plural, printable
 from gbscript.runtime.rehearsal import Plan, PlannedTimeline
 
 _COLUMNS = ("at_ms", "action", "line")

@@ -11,6 +11,7 @@ import typer
 
 from gbscript.checker.loading import find_script, registry_of
 from gbscript.checker.registry import Registry, built_in_steps
+from gbscript.cli.completion import complete_step
 from gbscript.errors import InvalidInput
 from gbscript.language.diagnostics import did_you_mean
 
@@ -27,7 +28,9 @@ def _registry(files: list[str]) -> Registry:
 def steps_command(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[STEP|FILE]...", help="Steps to describe, and scripts or Python files with more."),
+        typer.Argument(
+            metavar="[STEP|FILE]...", help="Steps to describe, and files with more.", autocompletion=complete_step
+        ),
     ] = None,
     uses: Uses = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the whole reference page.")] = False,

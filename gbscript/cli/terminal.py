@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -12,15 +11,10 @@ import typer
 
 from gbscript.errors import GbscriptError
 from gbscript.language.diagnostics import Diagnostic, diagnostics_of
+from gbscript.report.wording import printable
 
 _MOST_SHOWN = 100
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """With control characters spelled out, so that a title or a log cannot drive the terminal."""
-    return _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
@@ -41,7 +35,3 @@ def print_error(error: GbscriptError) -> None:
 
 def print_json(value: Any) -> None:
     sys.stdout.write(json.dumps(value, default=str) + "\n")
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -14,7 +14,7 @@ from gbscript.language.diagnostics import Position, ScriptError, error_at, shown
 from gbscript.language.files import read_text
 from gbscript.language.values import NUMBER, Row, number_or_text, within_size
 
-_SEPARATORS = "\t;|, "
+_NUMBERS_THEN_COMMENT = re.compile(r"^([-+\d.\s;|,]+)\s#.*")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _SNIFFED_LINES = 200
@@ -68,15 +68,14 @@ def _is_comment(source: str, semicolons: int = 0) -> bool:
 
 
 def _separator(sources: list[str]) -> str:
-    """The separator that most lines agree on. Spaces count only where there is no other."""
-    sample = [re.sub(r'"[^"]*"', "_", s).strip(" ") for s in sources if s.strip() and not _is_comment(s)]
-    sample = sample[-_SNIFFED_LINES:]
-    lines_with = {mark: sum(mark in line for line in sample) for mark in _SEPARATORS[:-1]}
+    """The separator that most lines of numbers have. Spaces count only where there is no other."""
+    sample = [s for s in sources if s.strip("\t;|, ") and not _is_comment(s)][-_SNIFFED_LINES:]
+    sample = [re.sub(r'"[^"]*"', lambda cell: "0" if NUMBER.fullmatch(cell[0][1:-1]) else "_", s) for s in sample]
+    numeric = [line for line in sample if NUMBER.fullmatch(re.split(r"[\s;|,]", line.strip())[0])]
+    lines_with = {mark: sum(mark in line for line in numeric or sample) for mark in "\t;|,"}
     best = max(lines_with, key=lambda mark: lines_with[mark])
-    spaced = sum(len(words) > 1 and bool(NUMBER.fullmatch(words[0])) for words in map(str.split, sample))
-    if spaced > lines_with[best] and 2 * spaced >= len(sample):
-        return " "
-    return best if lines_with[best] else ","
+    spaced = sum(" " in line.strip() and best not in line for line in numeric)
+    return " " if spaced > lines_with[best] else best if lines_with[best] else ","
 
 
 def _lines(sources: list[str], file: str, separator: str) -> Iterator[_Line]:
@@ -92,6 +91,7 @@ def _lines(sources: list[str], file: str, separator: str) -> Iterator[_Line]:
                 if _is_comment(source, semicolons) or source.lower().startswith("sep="):
                     continue
                 start, starting = index, False
+                source = _NUMBERS_THEN_COMMENT.sub(r"\1", source) if "#" in source else source
             yield (source.strip() if separator == " " else source.rstrip(" ")) + "\n"
 
     try:
@@ -134,17 +134,17 @@ def _header(lines: list[_Line], columns: list[str] | None) -> tuple[int, dict[st
 
 
 def _first_data(lines: list[_Line], width: int) -> int:
-    """Skips titles and headers: lines without a number above a table of numbers, or too short for one of text."""
-    numeric = 2 * sum(line.has_number for line in lines[-_SNIFFED_LINES:]) >= min(len(lines), _SNIFFED_LINES)
-    numeric = numeric or lines[-1].has_number
-    for index, line in enumerate(lines):
-        if (
-            (line.has_number or (line.cells[0][:1].isdigit() and line.width >= width))
-            if numeric
-            else line.width >= width
-        ):
-            return index
-    raise lines[0].error(f"no line has the {width} values that the columns need")
+    """Skips titles, and a header that does not use the columns' names."""
+    full = [len(line.cells) >= width for line in lines]
+    numbered = next((index for index, line in enumerate(lines) if line.has_number), None)
+    if numbered is None and not any(full):
+        raise lines[0].error(f"no line has the {width} values that the columns need")
+    if numbered is not None and NUMBER.match(lines[numbered].cells[0]):
+        # Rows start with a number, so a line above them that starts with a digit is a row with a slip.
+        slips = (index for index in range(numbered) if full[index] and lines[index].cells[0][:1].isdigit())
+        return next(slips, numbered)
+    headers = [index for index in range(numbered or 0) if lines[index].width >= width]
+    return headers[0] + 1 if headers else full.index(True) if any(full) else 0
 
 
 def _row(line: _Line, places: dict[str, int], widest: int, separator: str, as_text: Collection[str]) -> Row:

@@ -1,7 +1,7 @@
 """Ends what a run started, also when the run itself is killed.
 
-Run as a program, it reads `+ID` and `-ID` lines that name sessions. When its input closes, which the kernel
-sees to however the run dies, it ends those sessions and every process that carries the run's mark in its
+Run as a program, it reads `+ID` and `-ID` lines that name sessions. At an empty line, or when its input
+closes, which the kernel sees to however the run dies, it ends those sessions and every process that carries the run's mark in its
 environment, and removes the run's temporary folder. It imports the standard library alone, to start quickly.
 """
 
@@ -56,7 +56,9 @@ def end(sessions: Collection[int], mark: bytes, grace: float = GRACE_SECONDS) ->
 
 def main(mark: str, folder: str) -> None:
     sessions: set[int] = set()
-    for line in sys.stdin:
+    for line in iter(sys.stdin.readline, ""):
+        if line == "\n":
+            break
         (sessions.add if line[0] == "+" else sessions.discard)(int(line[1:]))
     for _ in range(2):  # a program forked at the very end shows its mark only once it has been loaded
         end(sessions, mark.encode())

@@ -166,6 +166,7 @@ class Programs:
             self.stop(program, grace=0)
 
     def close(self) -> None:
+        self._tell_janitor("")  # closing the pipe is not enough if our caller has forked since
         assert self._janitor.stdin
         self._janitor.stdin.close()
         if self._janitor.wait():  # someone killed it, so its work falls to us

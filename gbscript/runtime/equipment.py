@@ -196,6 +196,9 @@ class Equipment(Interpreter):
     def flush(self) -> None:
         self.pictures.collect(wait=True)
 
+    def hide(self, text: str) -> str:
+        return str(self.secrets.hide(text))
+
     def say(self, text: str) -> None:
         if len(messages := self.recorder.data["messages"]) < _MOST_MESSAGES:
             messages.append(text)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+import os
 import threading
 import time
 from dataclasses import dataclass, field
@@ -172,21 +174,33 @@ class Recorder:
                 # A long timeline is slow to write, and must not keep the interpreter busy.
                 pause = max(_SAVE_EVERY, 30 * (time.thread_time() - began))
 
-    def _save(self, final: bool) -> Entry:
+    def _snapshot(self, final: bool) -> Entry:
         for number, playing in list(self._playing.items()):
             if number in self._played:
                 del self._playing[number]
             self._timelines[number] = describe_timeline(*playing)
         data: Entry = self.hide(self.data | {"duration_ms": self.now_ms()} | self._results.listing(final))
-        data["timelines"] = self._timelines
+        return data | {"timelines": self._timelines}
+
+    def _save(self, final: bool) -> Entry:
+        data = self._snapshot(final)
         with written_whole(self._results.folder / RECORD) as path:
             path.write_text(json.dumps(data, default=str))
         return data
 
     def finish(self, error: GbscriptError | None) -> Entry:
+        """Raises if the record cannot be written, and `give_up` is then what is left."""
         self._over.set()
         if self._saver.ident:
             self._saver.join()
         status = "passed" if error is None else "interrupted" if isinstance(error, Interrupted) else "failed"
         self.data.update(status=status, exit_code=error.exit_code if error else 0)
         return self._save(final=True)
+
+    def give_up(self, error: GbscriptError) -> Entry:
+        """Changes the status of the last record that was saved, in place, which works even on a full disk."""
+        with contextlib.suppress(OSError), (self._results.folder / RECORD).open("r+b", buffering=0) as file:
+            if (offset := file.read(64).find(b'"running"')) >= 0:
+                os.pwrite(file.fileno(), b'"failed" ', offset)
+        self.data.update(status="failed", exit_code=error.exit_code)
+        return self._snapshot(final=True)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gbscript.checker.loading import load_script
+from gbscript.checker.registry import describe_exception
 from gbscript.checker.script import script_name
 from gbscript.errors import GbscriptError, Interrupted, StepFailure
 from gbscript.language.diagnostics import Position
@@ -51,7 +52,7 @@ class Run:
             self.context.interrupted = True
 
     def execute(self) -> RunRecord:
-        """Raises only if there can be no record: the results folder cannot be had or written to."""
+        """Raises only if there can be no record: the results folder cannot be had."""
         script = self._attempt(lambda: load_script(self._path, self._options.variables))
         name = script.name if script else script_name(self._path)
         with contextlib.closing(Results(self._options.out or default_folder(name))) as results:
@@ -62,8 +63,11 @@ class Run:
                 self._attempt(lambda: self._perform(rehearse(script), results, recorder))
             self.closing = True
             found = recorder.fail(*self._failure) if self._failure else ()
-            data = recorder.finish(self._failure[0] if self._failure else None)
-            if self._options.on_recorded:
+            data = self._attempt(lambda: recorder.finish(self._failure[0] if self._failure else None))
+            if data is None:
+                assert self._failure
+                found, data = recorder.fail(*self._failure), recorder.give_up(self._failure[0])
+            elif self._options.on_recorded:
                 self._options.on_recorded(results.folder)
         if self.context is None:
             return RunRecord(results.folder, data, found)
@@ -81,6 +85,8 @@ class Run:
             error = StepFailure(f"{cause.filename or 'the system'}: {cause.strerror or cause}")
         except GbscriptError as raised:
             error = raised
+        except Exception as bug:
+            error = GbscriptError(f"internal error: {describe_exception(bug, str(Path(__file__).parents[1]))}")
         culprit = self.context.culprit if self.context else None
         if self._failure is None:
             self._failure = culprit if culprit and culprit[0] is error else (error, None, None)

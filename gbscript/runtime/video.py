@@ -19,6 +19,8 @@ from gbscript.timeline.events import milliseconds
 
 VIDEO = "video.mp4"
 _START_SECONDS, _STOP_SECONDS = 30, 10
+_LAST_FRAMES = 0.1
+"""Seconds of filming after the last step, so that its effect is in the video."""
 _FIRST_FRAME = re.compile(rb"start: (\d+\.\d+),.*Output #0", re.DOTALL)
 """x11grab stamps frames by the wall clock, and ffmpeg logs the first stamp."""
 
@@ -52,6 +54,7 @@ def filming(ctx: Context, record: Entry) -> Iterator[None]:
     finally:
         if ffmpeg.poll() is not None:
             ctx.warn(f"the video ends early, as ffmpeg stopped: {tail(log)}")
+        time.sleep(_LAST_FRAMES)
         ffmpeg.send_signal(signal.SIGINT)
         with contextlib.suppress(subprocess.TimeoutExpired):
             ffmpeg.wait(_STOP_SECONDS)

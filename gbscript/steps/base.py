@@ -34,6 +34,8 @@ class Step(Arguments):
     exclusive: ClassVar[tuple[tuple[str, ...], ...]] = ()
     """Groups of arguments that rule each other out."""
     needs_display: ClassVar[bool] = True
+    default_vars: ClassVar[Mapping[str, Any]] = {}
+    """Variables that a script with this step has even if it does not declare them."""
     loops: ClassVar[bool] = False
     """Its nested steps may run again, and then see the names from the turn before."""
 

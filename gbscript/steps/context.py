@@ -77,6 +77,9 @@ class Context(Flow, Protocol):
     def flush(self) -> None:
         """Waits until every picture is on disk."""
 
+    def hide(self, text: str) -> str:
+        """The text without the values of secret variables."""
+
     def say(self, text: str) -> None: ...
 
     def warn(self, text: str) -> None: ...

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from gbscript.errors import InvalidInput
 from gbscript.language import limits
-from gbscript.language.diagnostics import error_at
+from gbscript.language.diagnostics import error_at, shown_path
 from gbscript.language.files import read_text
 from gbscript.language.tables import read_table
 from gbscript.language.templates import Text as TextTemplate
@@ -34,6 +34,8 @@ class ReadTable(PureStep):
     """The columns' names, in the file's order unless its header has them. By default the header's, in lower case."""
     require: Condition | None = None
     """What must hold for each `row`. One that fails it is reported with its file and line."""
+    min_rows: Annotated[int, Field(ge=0)] = 0
+    """The fewest rows that it may have."""
     text: Phrases = []  # noqa: RUF012
     """Columns that stay text, whatever they look like."""
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
@@ -45,8 +47,13 @@ class ReadTable(PureStep):
 
     def run(self, ctx: Flow) -> list[Row]:
         rows = read_table(self.path, self.columns, self.separator, self.text)
-        for row in rows if self.require else ():
-            assert self.require
+        if len(rows) < self.min_rows:
+            raise InvalidInput(
+                f"{shown_path(self.path)} has {len(rows) or 'no'} rows; it needs {self.min_rows} or more"
+            )
+        if self.require is None:
+            return rows
+        for row in rows:
             try:
                 fault = None if ctx.evaluate(self.require, row=row) else "is false"
             except InvalidInput as error:

@@ -91,7 +91,7 @@ class CalibrateLanes(Waiting):
             except NotSure as refusal:
                 doubt = refusal.message
                 continue
-            ctx.show(frame.pixels, _marks(playfield))
+            ctx.show(frame.pixels, marks_of(playfield))
             result = _on_screen(playfield, frame.box, frame.offset)
             if self.save:
                 with ctx.output(self.save) as path:
@@ -118,7 +118,7 @@ def _on_screen(playfield: Playfield, box: Box, offset: tuple[int, int]) -> dict[
     }
 
 
-def _marks(playfield: Playfield) -> list[tuple[Box, str]]:
+def marks_of(playfield: Playfield) -> list[tuple[Box, str]]:
     height = playfield.bottom - playfield.top
     boxes = [Box(round(lane.x - lane.width / 2), playfield.top, round(lane.width), height) for lane in playfield.lanes]
     line = Box(boxes[0].x, round(playfield.judge_y), boxes[-1].x + boxes[-1].w - boxes[0].x, 1)

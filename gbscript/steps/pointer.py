@@ -119,5 +119,5 @@ class Scroll(Timeable):
     def events(self) -> list[Event]:
         events = [Event(0, "move", point=self.point)] if self.point else []
         for notch in range(self.count):
-            events += button_press(_WHEEL[self.direction], notch * 2 * _MOTION_STEP, _MOTION_STEP)
+            events += button_press(_WHEEL[self.direction], notch * 2 * _MOTION_STEP, hold=0)
         return events

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -68,7 +69,11 @@ class OcrRead(_Reading):
         pixels = finding.view_of_file(self.image, self.region)[0] if self.image else _drawn(ctx, self.region)
         lines = ctx.reader(self.language).read(pixels)
         ctx.show(pixels, [(line.box, line.text) for line in lines])
-        return "\n".join(line.text for line in lines)
+        text = lines[0].text if lines else ""
+        for last, line in itertools.pairwise(lines):
+            beside = line.box.x > last.box.x and last.box.y <= line.box.centre[1] <= last.box.y + last.box.h
+            text += (" " if beside else "\n") + line.text
+        return text
 
 
 class ImageFind(Waiting):

@@ -90,6 +90,8 @@ class Wait:
 
     def failure(self, wanted: str, saw: str | None = None, hint: str | None = None) -> StepFailure:
         lines = [f"waited {show_duration(self._timeout)} for {wanted}", self._closed, saw]
+        if not self._timeout:
+            lines[0] = f"did not find {wanted}"
         if self._ended and self._program:
             lines[0] = f"{self._program.fate()} while waiting for {wanted}"
             words = self._program.last_words()

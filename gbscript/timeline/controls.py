@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 
@@ -20,8 +21,11 @@ from gbscript.x11.xtest import Encoder, Stroke
 
 _RECYCLE_PAUSE = 0.3
 """For the program to read the keys typed so far, before their borrowed keycodes get other meanings."""
-_SHORTEST_GAP = 0.003
+_SHORTEST_GAP = 0.002
 """Toolkits take a release and a press within 2 ms for auto-repeat."""
+_DELIVERY = 0.0005
+"""The time around its moment in which an event may be on its way through the server."""
+_LONGEST_YIELD = 0.006
 
 
 class Controls:
@@ -39,6 +43,7 @@ class Controls:
         self._encoder = Encoder(desktop.connection)
         self._keyboard = Keyboard(desktop.connection, self._encoder, lambda undo: link.order(Add(0, [], at_exit=undo)))
         link.connect(desktop.address, server, self._on_report)
+        desktop.camera.make_way = self._make_way
         if desktop.private:
             # The first XTest key makes the server announce a new keyboard, and every program reload its map.
             self.send([Event(0, "key_down", "Shift_L"), Event(0, "key_up", "Shift_L")])
@@ -47,6 +52,15 @@ class Controls:
     def latency(self) -> float:
         """Measured seconds from the dispatcher sending a request to a client hearing of it."""
         return self._link.ready.latency
+
+    def _make_way(self, seconds: float) -> None:
+        """Waits, briefly at most, for a gap this long between events: the server does one thing at a time."""
+        give_up = time.monotonic() + _LONGEST_YIELD
+        while (now := time.monotonic()) < give_up:
+            due = min((p.next_due(now - _DELIVERY) for p in list(self._open.values())), default=math.inf)
+            if due > now + seconds + _DELIVERY:
+                return
+            time.sleep(max(0, due + _DELIVERY - now))
 
     def _on_report(self, report: Report | None) -> None:
         outcomes, ended = report or ([], [(track, False) for track in list(self._open)])
@@ -78,9 +92,9 @@ class Controls:
             playback.move_zero(max([time.monotonic() + lead, *rested]))
             yield playback
             self.finish(playback)
+            now = time.monotonic()
         # A game that polls must see a key up for a while to count the next press.
         holds = {e.key or e.button: e.release.at - e.at for e in events if e.release}
-        now = time.monotonic()
         self._rested = {k: now + max(_SHORTEST_GAP, min(hold, DEFAULT_HOLD)) for k, hold in holds.items()}
 
     def finish(self, playback: Playback) -> None:

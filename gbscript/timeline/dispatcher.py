@@ -116,10 +116,10 @@ class Dispatcher:
             sending.append(not missed if press else bool(track.held.get(strokes[0].control)))
             if sending[-1]:
                 data += b"".join([self._strike(track, stroke) for stroke in strokes])
-        while (sent := monotonic()) < due:
+        while monotonic() < due:
             pass
         self._wire.send(data + UNGRAB if guarded else data)
-        self._last_sent = sent
+        sent = self._last_sent = monotonic()
         for (_, number, _), was_sent in zip(cues, sending, strict=True):
             self._outcomes.append((track.number, number, sent if was_sent else None, track.zero))
         if track.patient and sent - due > QUIET:

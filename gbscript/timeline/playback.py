@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import bisect
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -36,7 +38,7 @@ class Playback:
     settled: int = 0
     """How many input events have been sent or skipped."""
     lost_focus: bool = False
-    _inputs: int = 0
+    _moments: list[float] = field(default_factory=list)
     _over: bool = False
     _changed: threading.Condition = field(default_factory=threading.Condition)
 
@@ -50,7 +52,8 @@ class Playback:
             numbered = [(n, e) for n, e in enumerate(events, len(self.events)) if e.action in INPUTS]
             strokes = self.encode([event for _, event in numbered])
             self.events += events
-            self._inputs += len(numbered)
+            for _, event in numbered:
+                bisect.insort(self._moments, event.at)
         cues = [(event.at, n, requests) for (n, event), requests in zip(numbered, strokes, strict=True)]
         for start in range(0, len(cues), _CUES_IN_AN_ORDER):
             self.link.order(self.order._replace(cues=cues[start : start + _CUES_IN_AN_ORDER]))
@@ -74,12 +77,19 @@ class Playback:
     def wait(self, seconds: float) -> bool:
         """Waits at most this long for all input to be sent, and tells whether it has been."""
         with self._changed:
-            self._changed.wait_for(lambda: self.settled == self._inputs or self._over, timeout=seconds)
+            self._changed.wait_for(lambda: self.settled == len(self._moments) or self._over, timeout=seconds)
         if self.lost_focus:
             raise StepFailure("the window lost the focus or closed, so input was stopped")
-        if self.settled < self._inputs and not self.link.alive:
+        if self.settled < len(self._moments) and not self.link.alive:
             raise DispatcherGone
-        return self.settled == self._inputs or self._over
+        return self.settled == len(self._moments) or self._over
+
+    def next_due(self, after: float) -> float:
+        """The first instant after this one at which input is to be sent."""
+        if not self.zeros or self._over or self.settled == len(self._moments):
+            return math.inf
+        index = bisect.bisect(self._moments, after - self.zero)
+        return self.zero + self._moments[index] if index < len(self._moments) else math.inf
 
     def more_to_press(self, after: float) -> bool:
         """Whether anything but releases is due after this instant."""
@@ -90,7 +100,7 @@ class Playback:
             event = self.events[number]
             event.sent, event.zero = None if sent is None else sent - zero, zero
             self.settled += 1
-            if self.settled == self._inputs:
+            if self.settled == len(self._moments):
                 self._changed.notify_all()
 
     def end(self, lost_focus: bool) -> None:

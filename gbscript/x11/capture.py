@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -16,6 +17,7 @@ from gbscript.geometry import Box, Image
 from gbscript.machine import install_command
 from gbscript.x11.connection import Address, ServerGone
 
+_SECONDS_A_PIXEL = 2e-9
 _LIBRARIES = ("libxcb1", "libxcb-randr0", "libxcb-render0", "libxcb-shm0", "libxcb-xfixes0")
 
 # Its worker threads would take cores from the game, for pictures too small to gain from them.
@@ -41,6 +43,8 @@ class Camera:
         if depth not in (24, 32):
             raise MachineError(f"display {address.name} has a colour depth of {depth} bits; gbscript needs 24")
         self._screen = screen
+        self.make_way: Callable[[float], None] = lambda seconds: None
+        """Called before each capture with how long it may keep the server busy."""
         try:
             with address.credentials():
                 self._mss = mss.MSS(display=address.local_name)
@@ -54,6 +58,7 @@ class Camera:
         if shown is None:
             region = list(box.moved(-origin[0], -origin[1]))
             raise StepFailure(f"the region {region} is off the {self._screen.w}x{self._screen.h} screen")
+        self.make_way(shown.w * shown.h * _SECONDS_A_PIXEL)
         asked = time.monotonic()
         try:
             shot = self._mss.grab({"left": shown.x, "top": shown.y, "width": shown.w, "height": shown.h})

@@ -1,0 +1,3 @@
+steps:
+  - include: cycle_back.yaml
+  - include: nowhere.yaml

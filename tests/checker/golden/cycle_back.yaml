@@ -1,0 +1,2 @@
+- wait: 1s
+- include: cycle.gbs.yaml

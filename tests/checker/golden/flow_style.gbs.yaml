@@ -1,0 +1,3 @@
+vars: {k: a}
+steps:
+  - press: {key: ${k}}

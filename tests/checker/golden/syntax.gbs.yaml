@@ -1,0 +1,3 @@
+steps:
+  - press: {key: a
+  - wait: 1s
