@@ -92,16 +92,27 @@ class Breakpoint(Observer):
         self._last_line = max(map(_line_of, script.steps.parts), default=0)
         self._title, self._delay = title, delay
         self._reached = False
+        self._onlooker = options.observer
 
     def step_began(self, step: Entry) -> None:
-        if (step["file"], step["line"]) == (self._file, self.line):
+        if self._is_the_one(step):
             self._stop()
+        self._onlooker.step_began(step)
 
     def step_ended(self, step: Entry) -> None:
-        if step["status"] == "skipped":
-            self.step_began(step)
-        if self.line is None and (step["depth"], step["line"]) == (0, self._last_line) and "error" not in step:
+        self._onlooker.step_ended(step)
+        is_last = self.line is None and (step["depth"], step["line"]) == (0, self._last_line)
+        if (is_last and "error" not in step) or (self._is_the_one(step) and step["status"] == "skipped"):
             self._stop()
+
+    def timeline_moved(self, seconds: float, length: float) -> None:
+        self._onlooker.timeline_moved(seconds, length)
+
+    def said(self, text: str) -> None:
+        self._onlooker.said(text)
+
+    def _is_the_one(self, step: Entry) -> bool:
+        return (step["file"], step["line"]) == (self._file, self.line)
 
     def _stop(self) -> None:
         context = self.run.context
@@ -117,6 +128,7 @@ class Breakpoint(Observer):
                 raise
             desktop.current = None
             self.sight = _look(desktop, None, context.sleep)
+        self._onlooker = Observer()
         raise Interrupted("stopped to be inspected")
 
 

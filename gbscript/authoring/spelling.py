@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
-_PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+/-]*")
-_KEYWORDS = {"true", "false", "null"}
+_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9_.+/-]*|[0-9.]+ms|[1-9][0-9]*x[0-9]+")
+"""Words, durations and sizes."""
+_KEYWORDS = {"true", "false", "null", "yes", "no", "on", "off"}
 
 
 def spell(value: Any) -> str:

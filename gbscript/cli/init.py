@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from gbscript.cli.completion import complete_bundled
-from gbscript.cli.terminal import printable
+from gbscript.report.wording import printable
 from gbscript.errors import InvalidInput
 
 

@@ -16,7 +16,8 @@ from gbscript import bundle
 from gbscript.checker.loading import find_script, load_script
 from gbscript.cli.assignments import Assignments, read_assignments, refuse_unused
 from gbscript.cli.completion import complete_script
-from gbscript.cli.terminal import print_diagnostics, print_json, printable
+from gbscript.cli.terminal import print_diagnostics, print_json
+from gbscript.report.wording import printable
 from gbscript.errors import InvalidInput, StepFailure
 from gbscript.geometry import Box
 from gbscript.language.diagnostics import Diagnostic, shown_path
@@ -25,7 +26,8 @@ from gbscript.machine import find_program
 
 if TYPE_CHECKING:
     from gbscript.authoring.findings import Finding
-    from gbscript.authoring.sources import Breakpoint, Sight
+    from gbscript.authoring.sources import Sight
+    from gbscript.runtime.options import Options
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif")
 _SCRIPTS = (".yaml", ".yml")
@@ -67,26 +69,22 @@ def inspect_command(
         raise InvalidInput(f"--after {after} is negative")
     if region:
         refuse_existing(template)
-    options = Options(out / "run", given, display)
-    if kind == "picture":
-        sight = sources.sight_of_file(Path(words[0]))
+    source, options = Path(words[0]) if kind == "picture" else None, Options(out / "run", given, display)
+    _clear(out, source)
+    if source:
+        sight = sources.sight_of_file(source)
     elif kind == "display":
         sight = sources.sight_of_display(display or "", window, delay)
     elif kind == "script":
-        refuse_unused(given, [path := find_script(words[0])])
-        with contextlib.redirect_stdout(sys.stderr):
-            sight = _run_to(sources.Breakpoint(load_script(path, given), line, window, delay, options), placed=True)
+        sight = _sight_of_script(find_script(words[0]), line, window, delay, options)
     else:
-        with tempfile.TemporaryDirectory(prefix="gbscript-") as folder:
-            path = Path(folder, f"inspect{bundle.SUFFIX}")
-            path.write_text(sources.launcher(_command(words), window), "utf-8")
-            sight = _run_to(sources.Breakpoint(load_script(path), None, None, delay, options), placed=False)
+        sight = _sight_of_command(_command(words), window, delay, options)
     findings = survey(sight, language)
     if region:
         cut, warning = cut_template(sight, region, template)
         findings.append(cut)
         print_diagnostics([Diagnostic(warning, severity="warning")] if warning else [])
-    pictures = _save(sight, findings, out, Path(words[0]) if kind == "picture" else None)
+    pictures = _save(sight, findings, out, with_frame=source is None)
     (_print_as_json if as_json else _print_findings)(sight, findings, pictures)
 
 
@@ -120,31 +118,63 @@ def _region(text: str) -> Box:
     return Box(*map(int, match.groups()))
 
 
-def _run_to(stop: Breakpoint, placed: bool) -> Sight:
-    """`placed` says that the script is the user's, so that its lines mean something to them."""
+def _sight_of_script(path: Path, line: int | None, title: str | None, delay: float, options: Options) -> Sight:
+    from rich.console import Console
+
+    from gbscript.authoring.sources import Breakpoint
+    from gbscript.cli.live import LiveView, print_result
     from gbscript.runtime.signals import interrupting
 
-    with interrupting(stop.run):
-        record = stop.run.execute()
+    refuse_unused(options.variables, [path])
+    console = Console(stderr=True, highlight=False)
+    view = options.observer = LiveView(console)
+    with contextlib.redirect_stdout(sys.stderr):
+        stop = Breakpoint(load_script(path, options.variables), line, title, delay, options)
+        with interrupting(stop.run), view.showing():
+            record = stop.run.execute()
     if stop.sight:
         return stop.sight
     if record.passed:
         raise StepFailure(f"the script ended without reaching {f'line {stop.line}' if stop.line else 'a step'}")
-    print_diagnostics(d if placed else Diagnostic(d.message, hint=d.hint) for d in record.diagnostics)
+    print_result(console, record)
     raise typer.Exit(record.exit_code)
 
 
-def _save(sight: Sight, findings: list[Finding], out: Path, source: Path | None) -> dict[str, str]:
+def _sight_of_command(command: list[str], title: str | None, delay: float, options: Options) -> Sight:
+    from gbscript.authoring.sources import Breakpoint, launcher
+    from gbscript.runtime.signals import interrupting
+
+    with tempfile.TemporaryDirectory(prefix="gbscript-") as folder:
+        path = Path(folder, f"inspect{bundle.SUFFIX}")
+        path.write_text(launcher(command, title), "utf-8")
+        stop = Breakpoint(load_script(path), None, None, delay, options)
+        with interrupting(stop.run):
+            record = stop.run.execute()
+    if stop.sight:
+        return stop.sight
+    # The script is not the user's, so its lines would tell them nothing.
+    print_diagnostics(Diagnostic(fault.message, hint=fault.hint) for fault in record.diagnostics)
+    raise typer.Exit(record.exit_code)
+
+
+def _clear(out: Path, source: Path | None) -> None:
+    """After a failure, the last inspection's picture must not pass for this one's."""
+    annotated = out / "annotated.png"
+    if source and source.resolve() == annotated.resolve():
+        raise InvalidInput(f"{source} would be overwritten", "inspect frame.png beside it, or give another --out")
+    with contextlib.suppress(OSError):
+        annotated.unlink()
+
+
+def _save(sight: Sight, findings: list[Finding], out: Path, with_frame: bool) -> dict[str, str]:
     import PIL.Image
 
     from gbscript.authoring.annotation import annotate
     from gbscript.runtime.results import written_whole
 
     pictures = {"annotated": annotate(sight.frames[-1], sight.offset, findings)}
-    if source is None:
+    if with_frame:
         pictures["frame"] = PIL.Image.fromarray(sight.frames[-1])
-    elif source.resolve() == (out / "annotated.png").resolve():
-        raise InvalidInput(f"{source} would be overwritten", "inspect frame.png beside it, or give another --out")
     for name, picture in pictures.items():
         with written_whole(out / f"{name}.png") as partial:
             picture.save(partial, "PNG")

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gbscript.cli.terminal import plural, print_diagnostics, printable
+from gbscript.cli.terminal import print_diagnostics
+from gbscript.report.wording import plural, printable
 from gbscript.errors import InvalidInput
 from gbscript.language.diagnostics import Diagnostic
 from gbscript.language.limits import SCRIPT_BYTES

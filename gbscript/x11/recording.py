@@ -11,7 +11,8 @@ import select
 import struct
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from Xlib import X, error
 from Xlib.ext import record
@@ -32,13 +33,18 @@ _ACTIONS = {
     X.MotionNotify: "move",
 }
 _RELEASES = (X.KeyRelease, X.ButtonRelease)
-_GENERIC = 35
+_ERROR, _ANSWER, _GENERIC = 0, 1, 35
 _REPLY = struct.Struct("=BB2xI4xII12x")
 """Type, category, length, the client (0 for a device) and the server's time."""
 _CORE = struct.Struct("=BB2xI4xI4xhh4xH2x")
 """Type, detail, time, window, the point on the screen and the modifiers."""
 _XINPUT = struct.Struct("=xB6xH2xII4xI4x")
 """Extension, type (numbered as in the core protocol), time, detail and window."""
+_NOTHING: dict[str, Any] = {
+    **dict.fromkeys(("core_requests", "core_replies", "device_events", "errors"), (0, 0)),
+    **dict.fromkeys(("ext_requests", "ext_replies"), (0, 0, 0, 0)),
+    **dict.fromkeys(("client_started", "client_died"), False),
+}
 _KEYPAD = range(0xFF80, 0xFFBE)
 _UNDELIVERED = 64
 """A window manager may hold a click back while later events come."""
@@ -90,13 +96,9 @@ class Recording:
             self._read_reply()
 
     def _create_context(self) -> int:
-        nothing = dict.fromkeys(("core_requests", "core_replies", "device_events", "errors"), (0, 0))
-        nothing |= {"ext_requests": (0,) * 4, "ext_replies": (0,) * 4}  # type: ignore[dict-item]
-        nothing |= {"client_started": False, "client_died": False}  # type: ignore[dict-item]
-        core = (X.KeyPress, X.MotionNotify)
+        # One range: given a second for XInput 2 alone, the server recorded none of those events.
         ranges = [
-            nothing | {"device_events": core, "delivered_events": core},
-            nothing | {"delivered_events": (_GENERIC, _GENERIC)},
+            _NOTHING | {"device_events": (X.KeyPress, X.MotionNotify), "delivered_events": (X.KeyPress, _GENERIC)}
         ]
         context = int(self._connection.allocate_resource_id())
         # Any resource stands for the client that made it.
@@ -115,7 +117,7 @@ class Recording:
 
     @server_alive()
     def finish(self) -> None:
-        """Takes in what the server still holds. What is down now goes up now."""
+        """Takes in what the server still holds. A key that is still down is let go."""
         record.DisableContext(display=self._connection, opcode=self._opcode, context=self._context)
         self._connection.focus()
         while not self._ended:
@@ -127,7 +129,7 @@ class Recording:
     def _follow_window(self) -> bool:
         """A hidden window may come back, and a program may replace its window with another."""
         if box := self._windows.locate(self.window.id):
-            self.window = Window(self.window.id, self.window.title, self.window.classes, self.window.pid, box)
+            self.window = replace(self.window, box=box)
             return True
         if self._ancestry(self.window.id):
             return True
@@ -153,9 +155,9 @@ class Recording:
 
     def _read_reply(self) -> None:
         kind, category, length, client, time = _REPLY.unpack(self._wire.receive())
-        if kind == X.Error:
+        if kind == _ERROR:
             raise MachineError(f"the X server refused to record the window '{self.window.title}'")
-        if kind != 1:  # every client hears of a new keymap
+        if kind != _ANSWER:  # every client hears of a new keymap
             return
         packets = [self._wire.receive() for _ in range(length // 8)]
         if category == record.StartOfData:
@@ -198,7 +200,7 @@ class Recording:
         place = self._place_of(window)
         if kind != X.MotionNotify:
             self._engaged = place is not None
-        event = matches[-1] if kind == X.MotionNotify else matches[0]
+        event = matches[-1]
         later = list(self._pending)[self._pending.index(event) :]
         self._pending.remove(event)
         if place is None:

@@ -1,0 +1,63 @@
+import json
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+import jsonschema
+import pytest
+from ruamel.yaml import YAML
+
+import gbscript
+from gbscript import bundle
+from gbscript.authoring.starting import copy_task, write_starter
+from gbscript.checker.loading import load_script
+from gbscript.errors import InvalidInput
+from gbscript.runtime.rehearsal import rehearse
+
+
+def assert_fits_its_schema_line(script):
+    address = urlparse(script.read_text().splitlines()[0].removeprefix("# yaml-language-server: $schema="))
+    assert address.scheme in ("", "file")
+    schema = json.loads((script.parent / unquote(address.path)).read_text())
+    jsonschema.validate(YAML(typ="safe").load(script), schema)
+
+
+def test_the_starter_runs_as_it_is(workspace):
+    assert "gbscript run hello.gbs.yaml" in workspace.command("init", "hello").stdout
+    script = workspace.folder / "hello.gbs.yaml"
+    assert_fits_its_schema_line(script)
+    assert gbscript.run(script, out=workspace.out, timeout_scale=4).passed
+    assert "greeted Ada" in (workspace.out / "game.log").read_text()
+
+
+@pytest.mark.parametrize("name", ["007", "a: b # c", "${x}", "deep/er.gbs.yaml"])
+def test_its_name_stays_text(tmp_path, name):
+    assert gbscript.dry_run(write_starter(tmp_path / name))["name"] == Path(name).name.removesuffix(".gbs.yaml")
+
+
+@pytest.mark.parametrize("task", bundle.bundled_scripts())
+def test_a_copied_task_has_the_same_plan_and_reads_only_its_own_files(tmp_path, task):
+    folder = tmp_path / "my task"
+    script = copy_task(task, folder)
+    copy, original = (rehearse(load_script(path)) for path in (script, bundle.bundled_scripts()[task]))
+    assert [step["name"] for step in copy.steps] == [step["name"] for step in original.steps]
+    assert all(path.is_relative_to(folder) for path in (*copy.inputs, *copy.script.files))
+    assert not any("../examples" in path.read_text() for path in folder.rglob("*.yaml"))
+    assert_fits_its_schema_line(script)
+
+
+def test_nothing_is_overwritten_and_nothing_is_half_written(tmp_path):
+    task = next(iter(bundle.bundled_scripts()))
+    mine = tmp_path / max(path.name for path in (bundle.ROOT / "examples" / task).glob("*.py"))
+    mine.write_text("mine")
+    with pytest.raises(InvalidInput, match="already exists"):
+        copy_task(task, tmp_path)
+    assert (list(tmp_path.iterdir()), mine.read_text()) == ([mine], "mine")
+    write_starter(tmp_path / "hello")
+    with pytest.raises(InvalidInput, match="already exists"):
+        write_starter(tmp_path / "hello")
+
+
+def test_an_unknown_task_gets_a_suggestion(tmp_path):
+    with pytest.raises(InvalidInput) as refusal:
+        copy_task("rythm", tmp_path)
+    assert "rhythm" in refusal.value.hint
