@@ -23,10 +23,11 @@ steps:
             min_rows: 1
             as: rows
         - set:
+            rows: ${sorted(rows, 'target_ms')}
             notes: >-
-              ${[{'step': step} + row + {'key': keys[row.lane]}
-                 for step, row in enumerate(sorted(rows, 'target_ms'), 1)]}
-        - write: {path: "schedule_${song.name}.csv", csv: "${notes}"}
+              ${[row + {'step': i + 1, 'key': keys[row.lane], 'repeats': count(rows[:i], row)}
+                 for i, row in enumerate(rows)]}
+        - write: {path: "schedule_${song.name}.csv", columns: [step, target_ms, lane, key], csv: "${notes}"}
 
         # Launch, calibrate, sync. There is no start key: the notes are already falling.
         - launch:
@@ -58,22 +59,24 @@ steps:
         - screenshot: {at: "${notes[-1].target_ms + 500}ms", path: "view_game_final_${song.name}.png", compression: 0}
         - wait_for_exit
 
-        # Extract each note's fate from the game's own log, where only a hit has a delta.
+        # Extract each note's fate from the game's own log, where only a hit has a delta. A note listed twice needs two.
         - assert_log: {path: "game_${song.name}.log", regex: PERFECT|GREAT|GOOD|BAD}
         - read_table:
             path: ${out}/game_${song.name}.log
             columns: [t_ms, target_lane, key_lane, delta_ms, judgment, score]
             as: log
         - set:
-            hits: ${[row for row in log if row.delta_ms != null]}
+            hits: "${[row + {'aim': round(row.t_ms + row.delta_ms)} for row in log if row.delta_ms != null]}"
+            hits_at: ${group_by(hits, 'aim')}
             results: "${results + [song + {'notes': notes, 'hits': hits, 'lanes': lanes, 'clock': clock}]}"
         - write:
             path: hits_${song.name}.csv
             columns: [step, target_ms, actual_ms, lane, hit_or_miss, reason]
             csv: >-
               ${[note + fate for note in notes for fate in
-                 [{'actual_ms': hit.t_ms, 'hit_or_miss': 'hit', 'reason': hit.judgment} for hit in hits
-                  if hit.target_lane == note.lane and abs(hit.t_ms + hit.delta_ms - note.target_ms) <= 2][:1]
+                 [{'actual_ms': hit.t_ms, 'hit_or_miss': 'hit', 'reason': hit.judgment}
+                  for rounding in [0, -1, 1, -2, 2] for hit in get(hits_at, round(note.target_ms) + rounding, [])
+                  if hit.target_lane == note.lane][note.repeats:][:1]
                  or [{'hit_or_miss': 'miss', 'reason': 'MISS'}]]}
 
   - copy: ../examples/rhythm/inject_loop.py

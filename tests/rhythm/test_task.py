@@ -128,11 +128,14 @@ def test_the_standalone_player_hits_the_easy_song_without_gbscript(request, tmp_
 
 
 def test_a_run_under_the_floor_fails_and_leaves_its_evidence(workspace):
-    workspace.write("1200,0\n1500,1\n1900,3\n2300,2\n", "song.txt")
-    done = run_task(workspace, "plain", "--set=easy=song.txt", "--set=medium=song.txt", "--set=keys=[d,f,j,d]")
+    """Lane 3 gets the wrong key, and one press cannot hit a note that is listed twice."""
+    workspace.write("1200,0\n1500,1\n1900,3\n2300,2\n", "easy.txt")
+    workspace.write("1200,0\n1500,1\n1500,1\n1900,2\n", "medium.txt")
+    done = run_task(workspace, "plain", "--set=easy=easy.txt", "--set=medium=medium.txt", "--set=keys=[d,f,j,d]")
     assert done.returncode == 1
     assert "easy hit 3 of 4 notes, under 90%" in done.stderr
     assert {"STRAY", "MISS"} <= {row["judgment"] for row in rows_of(workspace.out / "game_easy.log")}
     table = (workspace.out / "hits_easy.csv").read_text().splitlines()
     assert (len(table), table[3]) == (5, "3,1900,,3,miss,MISS")
+    assert [row["hit_or_miss"] for row in rows_of(workspace.out / "hits_medium.csv")] == ["hit", "hit", "miss", "hit"]
     assert "3 of 4" in (workspace.out / "summary.md").read_text(encoding="utf-8")
