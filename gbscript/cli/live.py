@@ -16,12 +16,13 @@ from rich.table import Table
 from rich.text import Text
 
 from gbscript.checker.script import script_name
-from gbscript.cli.terminal import plural, print_diagnostics, printable
+from gbscript.cli.terminal import print_diagnostics
 from gbscript.errors import GbscriptError
 from gbscript.language.diagnostics import Diagnostic, shown_path
 from gbscript.language.durations import show_duration
 from gbscript.report.cases import Case, Verdict
 from gbscript.report.junit import write_junit
+from gbscript.report.wording import plural, printable
 from gbscript.runtime.options import Observer
 from gbscript.runtime.record import Entry, RunRecord
 from gbscript.runtime.results import REPORT
