@@ -11,7 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from gbscript.agents.evaluation import Evaluation, Row
-from gbscript.cli.terminal import plural, printable
+from gbscript.report.wording import plural, printable
 from gbscript.language.diagnostics import shown_path
 
 
