@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import json
 import math
 import os.path
@@ -69,6 +70,25 @@ def _group_by(rows: Any, field: Any) -> dict[Any, list[Any]]:
     return groups
 
 
+def _pair_up(wanted: Any, seen: Any, near: Any, same: Any = None, within: float = math.inf) -> list[list[Any]]:
+    """Each wanted row with the seen row that is nearest in the field `near`, or null. No row is used twice."""
+    pairs: list[list[Any]] = [[row, None] for row in items_of(wanted)]
+    alike = _by([] if same is None else same)
+    free: dict[tuple[Any, ...], list[tuple[Any, int]]] = {}
+    for index, (row, _) in enumerate(pairs):
+        free.setdefault(tuple(alike(row)), []).append((look_up(row, near), index))
+    for places in free.values():
+        places.sort()
+    for row in items_of(seen):
+        places, value = free.get(tuple(alike(row)), []), look_up(row, near)
+        above = bisect.bisect_left(places, (value,))
+        nearest = min(places[max(0, above - 1) : above + 1], key=lambda place: abs(place[0] - value), default=None)
+        if nearest and abs(nearest[0] - value) <= within:
+            del places[bisect.bisect_left(places, nearest)]
+            pairs[nearest[1]][1] = row
+    return pairs
+
+
 def _join(items: Any, separator: Any = "") -> str:
     if isinstance(items, str) and isinstance(separator, list):  # ", ".join(items)
         items, separator = separator, items
@@ -132,6 +152,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "mean": lambda items: sum(_filled(items)) / len(items),
     "median": _median,
     "min": _extreme(min),
+    "pair_up": _pair_up,
     "range": _range,
     "replace": _replace,
     "reversed": lambda items: items_of(items)[::-1],

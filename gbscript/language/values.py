@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -125,20 +124,21 @@ def has_unknown(value: Any) -> bool:
 
 def size_of(value: Any) -> int:
     """A value's items, a shared part counted each time it appears. Raises as soon as a limit is passed."""
-    size = 0
-    level: Iterable[Any] = (value,)
-    for _ in range(limits.NESTING):
-        below: list[Any] = []
-        for item in level:
-            if isinstance(item, str):
-                size += len(item) // 5
-            elif isinstance(item, list | dict):
-                size = within_size(size + len(item))
-                below += item.values() if isinstance(item, dict) else item
-        if not below:
-            return within_size(size + 1)
-        level = below
-    raise limits.PastLimit("the nesting of this value", limits.NESTING, "levels")
+    return within_size(_size(value, {}, 0))
+
+
+def _size(value: Any, counted: dict[int, int], depth: int) -> int:
+    if not isinstance(value, list | dict):
+        return 1 + len(value) // 5 if isinstance(value, str) else 1
+    if id(value) not in counted:
+        if depth == limits.NESTING:
+            raise limits.PastLimit("the nesting of this value", limits.NESTING, "levels")
+        size = 1 + len(value)
+        for item in value.values() if isinstance(value, dict) else value:
+            if type(item) is not int:
+                size = within_size(size + _size(item, counted, depth + 1) - 1)
+        counted[id(value)] = size
+    return counted[id(value)]
 
 
 def within_size(size: int) -> int:

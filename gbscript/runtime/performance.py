@@ -113,6 +113,9 @@ class Performance(Equipment):
                 playback = playback or self._load(timed, playing)
                 events = playback.events
                 entry["summary"] = f"{len(events)} events over {show_duration(events[-1].at if events else 0)}"
+                if not (events or clock):
+                    entry["status"] = "skipped"
+                    return
                 playing.enter_context(self.recorded(playback))
                 if self.listed:
                     self.observer.step_began(entry)

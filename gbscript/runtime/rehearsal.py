@@ -229,6 +229,8 @@ class _Rehearsal(Interpreter):
             self._visit(timed.clock)
         clock = self.plan.steps[-1]["summary"] if len(self.plan.steps) > listed else None
         timeline = self.compile(timed)
+        if not timeline.events and clock is None:
+            return
         position = timed.statements[0].position
         entry = {"name": "timeline", "file": position.file, "line": position.line, "depth": self.depth}
         self.plan.steps.append(

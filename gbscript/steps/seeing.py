@@ -48,7 +48,7 @@ class OcrFind(_Reading, Waiting):
     text: Phrase | None = None
     """The words to find."""
     regex: Regex | None = None
-    """A pattern to find within a line."""
+    """A pattern to find instead."""
     save: OutputPath | None = None
     """Keeps the very frame in which it was found."""
 
