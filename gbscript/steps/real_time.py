@@ -59,7 +59,7 @@ class StartClock(ClockStep, Waiting):
     @classmethod
     def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
         if "sync" in arguments:
-            importlib.import_module("gbscript.vision.notes")
+            importlib.import_module("gbscript.sight.song_clock")
 
     @contextlib.contextmanager
     def start(self, ctx: Context) -> Iterator[Clock]:
