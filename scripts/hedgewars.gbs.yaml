@@ -36,12 +36,15 @@ steps:
       path: ../examples/hedgewars/start_mission.gbs.yaml
       with: {title: CrateCrash, lua: "${before.text}", picture: view_frontend.png,
              width: "${width}", height: "${height}"}
+      as: broken
+  - wait_until_still: {duration: 1s, tolerance: 0.2}   # the camera reaches the hog; clouds and waves never rest
   - click: {button: right}
-  - retry:
+  - assert_log: {path: "${broken.log}", contains: ammomenu}
+  - retry:                       # until the picture can be read without gbscript's help
       times: 10
+      delay: 500ms
       steps:
-        - wait_until_still: {tolerance: 0.1}   # clouds and waves never rest
-        - screenshot: view_play_bug.png
+        - ocr_find: {text: Crates, save: view_play_bug.png, timeout: 5s}
         - run: {command: tesseract view_play_bug.png stdout, env: {OMP_THREAD_LIMIT: 1}, as: plain_ocr}
         - assert: ${"Crates" in plain_ocr.output}
   - stop: {grace: 0s}

@@ -20,5 +20,5 @@
 - click: {text: Start, timeout: 30s}
 
 # A key that goes down before the turn begins is ignored.
-- assert_log: {path: "${log}", contains: Next turn, fail_on: [Lua error, halt at], timeout: 30s}
+- assert_log: {path: "${log}", contains: Next turn, fail_on: [LUA ERROR, halt at], timeout: 30s}
 - wait_for_window: {class: hwengine}

@@ -17,6 +17,7 @@ LINE = r"^(?:(?!--).)*?"
 ARGUMENT = r"(?:[^,()\n]|\([^()\n]*\))+"
 COLOR = re.compile(rf"({LINE}(?:AddMissionTeam\(|AddTeam\({ARGUMENT},))[^,()\n]+", re.MULTILINE)
 CRATE_Y = re.compile(rf"({LINE}Spawn\w+Crate\({ARGUMENT},){ARGUMENT}", re.MULTILINE)
+AMMO_COUNT = re.compile(r"(Ammo\([^()\n]*am(?:Bazooka|Grenade), *)[^,()\n]+")
 
 
 def parse(text):
@@ -68,8 +69,12 @@ def test_empty_weapons_are_found_and_repaired(path):
     assert found(repair(mission)[0]) == set()
 
 
-@pytest.mark.parametrize("name", ["enemy", "epil", "death01", "death02", "desert01", "fruit01"])
-def test_a_missions_own_starting_ammo_set_to_zero_is_found(name):
-    text = next(path for path in MISSIONS if path.stem == name).read_text()
-    mission = parse(re.sub(r"(Ammo\([^()\n]*am(?:Bazooka|Grenade), *)[^,()\n]+", r"\g<1>0", text))
-    assert diagnose(mission)["bug_player_no_ammo"]["weapons_with_zero"] == ["amBazooka", "amGrenade"]
+def test_a_missions_own_ammo_set_to_zero_is_found_unless_it_looks_deliberate():
+    zeroed = {path.stem: AMMO_COUNT.sub(r"\g<1>0", path.read_text()) for path in MISSIONS}
+    changed = [path.stem for path in MISSIONS if zeroed[path.stem] != path.read_text()]
+    missed = {name for name in changed if not found(parse(zeroed[name]))}
+    in_crates = {"backstab", "family", "shadow", "united", "moon01", "User_Mission_-_Bamboo_Thicket"}
+    in_crates.add("Basic_Training_-_Flying_Saucer")  # By SetAmmo's amount per crate.
+    not_at_start = {"dragon", "fruit02", "ice01"}
+    for_bots = {"fruit03"}
+    assert (len(changed), missed) == (21, in_crates | not_at_start | for_bots)
