@@ -25,6 +25,8 @@ from gbscript.x11.windows import Window
 _WINDOW_SECONDS = 10
 _REPLACEMENT_SECONDS = 0.5
 """How long a program may take to put a new window in the place of the old."""
+_HELD_BACK_SECONDS = 0.2
+"""For a window manager to pass on the last clicks."""
 
 
 @dataclass
@@ -48,6 +50,7 @@ def record(path: Path, session: Session) -> Transcription:
             while not session.stopped() and time.monotonic() - seen < _REPLACEMENT_SECONDS:
                 if recording.listen(0.05):
                     seen = time.monotonic()
+            time.sleep(_HELD_BACK_SECONDS)
             recording.finish()
         played = transcribe(recording.inputs)
         if not played.steps:

@@ -27,8 +27,16 @@ from gbscript.x11.windows import Window
 
 _FRAMES, _FRAME_GAP = 5, 0.08
 """Moving notes show lanes that one frame does not."""
-_SETTLING_SECONDS = 2.0
-_DRAWING_SECONDS = 10.0
+_DRAWING_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Look:
+    title: str | None = None
+    """Of the window to look at; by default the current one, or else the screen."""
+    delay: float = 0.0
+    settling: float = 0.0
+    """How long a moving picture gets to come to rest."""
 
 
 @dataclass
@@ -46,31 +54,34 @@ def sight_of_file(path: Path) -> Sight:
     return Sight([view_of_file(path, None)[0]])
 
 
-def sight_of_display(display: str, title: str | None, delay: float) -> Sight:
+def sight_of_display(display: str, look: Look) -> Sight:
     """Only looks: the focus and the order of the windows stay as they are."""
     with contextlib.closing(Desktop(Address(display), private=False)) as desktop:
-        time.sleep(delay)
-        return _look(desktop, title, time.sleep)
+        time.sleep(look.delay)
+        return _sight(desktop, look, time.sleep)
 
 
-def _look(desktop: Desktop, title: str | None, sleep: Callable[[float], None], settle: bool = False) -> Sight:
-    """With `settle`, a program gets time to draw, and then to come to rest if it does so soon."""
-    if title:
-        desktop.current = window_titled(title, desktop.visible())
+def _sight(desktop: Desktop, look: Look, sleep: Callable[[float], None]) -> Sight:
+    if look.title:
+        desktop.current = window_titled(look.title, desktop.visible())
+    may_draw = desktop.private and bool(desktop.visible())
     began = time.monotonic()
     frames: list[Frame] = []
-    while len(frames) < _FRAMES or (settle and _unsettled(frames, time.monotonic() - began)):
+    while len(frames) < _FRAMES or time.monotonic() - began < _patience(frames, look, may_draw):
         sleep(_FRAME_GAP if frames else 0)
         frame = desktop.capture()
         frames = [*(last for last in frames[1 - _FRAMES :] if last.box == frame.box), frame]
-    return Sight([frame.pixels for frame in frames], frames[-1].offset, desktop.current, desktop.visible())
+    windows, current = desktop.visible(), desktop.current
+    shown = next((window for window in windows if current and window.id == current.id), current)
+    return Sight([frame.pixels for frame in frames], frames[-1].offset, shown, windows)
 
 
-def _unsettled(frames: Sequence[Frame], seconds: float) -> bool:
+def _patience(frames: Sequence[Frame], look: Look, may_draw: bool) -> float:
+    """How long a better picture is worth waiting for."""
     first, last = frames[0].pixels, frames[-1].pixels
-    if (first == first[0, 0]).all():
-        return seconds < _DRAWING_SECONDS
-    return seconds < _SETTLING_SECONDS and not (first == last).all()
+    if may_draw and (first == first[0, 0]).all():
+        return _DRAWING_SECONDS
+    return 0 if (first == last).all() else look.settling
 
 
 def launcher(command: Sequence[str], title: str | None) -> str:
@@ -82,7 +93,7 @@ def launcher(command: Sequence[str], title: str | None) -> str:
 class Breakpoint(Observer):
     """Ends a run at a line, once it has looked at the screen there. `finally` steps still run."""
 
-    def __init__(self, script: Script, line: int | None, title: str | None, delay: float, options: Options) -> None:
+    def __init__(self, script: Script, line: int | None, look: Look, options: Options) -> None:
         """With no line, it looks after the last step."""
         self.sight: Sight | None = None
         self.line = _stop_line(script, line) if line else None
@@ -90,7 +101,7 @@ class Breakpoint(Observer):
         self.run = Run(script.path, replace(options, observer=self))
         self._file = shown_path(script.path)
         self._last_line = max(map(_line_of, script.steps.parts), default=0)
-        self._title, self._delay = title, delay
+        self._look = look
         self._reached = False
         self._onlooker = options.observer
 
@@ -119,15 +130,15 @@ class Breakpoint(Observer):
         if self._reached or context is None:
             return
         self._reached = True
-        context.sleep(self._delay)
+        context.sleep(self._look.delay)
         desktop = context.desktop
         try:
-            self.sight = _look(desktop, self._title, context.sleep, settle=bool(desktop.visible()))
+            self.sight = _sight(desktop, self._look, context.sleep)
         except WindowGone:
             if not desktop.private:  # the rest of a user's own screen is not looked at unasked
                 raise
             desktop.current = None
-            self.sight = _look(desktop, None, context.sleep)
+            self.sight = _sight(desktop, Look(), context.sleep)
         self._onlooker = Observer()
         raise Interrupted("stopped to be inspected")
 

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from gbscript.cli.completion import complete_bundled
-from gbscript.report.wording import printable
 from gbscript.errors import InvalidInput
+from gbscript.report.wording import printable
 
 
 def init_command(

@@ -7,6 +7,7 @@ import re
 import shlex
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,20 +18,21 @@ from gbscript.checker.loading import find_script, load_script
 from gbscript.cli.assignments import Assignments, read_assignments, refuse_unused
 from gbscript.cli.completion import complete_script
 from gbscript.cli.terminal import print_diagnostics, print_json
-from gbscript.report.wording import printable
 from gbscript.errors import InvalidInput, StepFailure
 from gbscript.geometry import Box
 from gbscript.language.diagnostics import Diagnostic, shown_path
 from gbscript.language.durations import parse_duration
 from gbscript.machine import find_program
+from gbscript.report.wording import printable
 
 if TYPE_CHECKING:
     from gbscript.authoring.findings import Finding
-    from gbscript.authoring.sources import Sight
+    from gbscript.authoring.sources import Look, Sight
     from gbscript.runtime.options import Options
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif")
 _SCRIPTS = (".yaml", ".yml")
+_SETTLING_SECONDS = 2.0
 
 
 def inspect_command(
@@ -70,15 +72,16 @@ def inspect_command(
     if region:
         refuse_existing(template)
     source, options = Path(words[0]) if kind == "picture" else None, Options(out / "run", given, display)
+    look = sources.Look(window, delay, _SETTLING_SECONDS if kind == "command" else 0)
     _clear(out, source)
     if source:
         sight = sources.sight_of_file(source)
     elif kind == "display":
-        sight = sources.sight_of_display(display or "", window, delay)
+        sight = sources.sight_of_display(display or "", look)
     elif kind == "script":
-        sight = _sight_of_script(find_script(words[0]), line, window, delay, options)
+        sight = _sight_of_script(find_script(words[0]), line, look, options)
     else:
-        sight = _sight_of_command(_command(words), window, delay, options)
+        sight = _sight_of_command(_command(words), look, options)
     findings = survey(sight, language)
     if region:
         cut, warning = cut_template(sight, region, template)
@@ -118,7 +121,7 @@ def _region(text: str) -> Box:
     return Box(*map(int, match.groups()))
 
 
-def _sight_of_script(path: Path, line: int | None, title: str | None, delay: float, options: Options) -> Sight:
+def _sight_of_script(path: Path, line: int | None, look: Look, options: Options) -> Sight:
     from rich.console import Console
 
     from gbscript.authoring.sources import Breakpoint
@@ -129,7 +132,7 @@ def _sight_of_script(path: Path, line: int | None, title: str | None, delay: flo
     console = Console(stderr=True, highlight=False)
     view = options.observer = LiveView(console)
     with contextlib.redirect_stdout(sys.stderr):
-        stop = Breakpoint(load_script(path, options.variables), line, title, delay, options)
+        stop = Breakpoint(load_script(path, options.variables), line, look, options)
         with interrupting(stop.run), view.showing():
             record = stop.run.execute()
     if stop.sight:
@@ -140,14 +143,14 @@ def _sight_of_script(path: Path, line: int | None, title: str | None, delay: flo
     raise typer.Exit(record.exit_code)
 
 
-def _sight_of_command(command: list[str], title: str | None, delay: float, options: Options) -> Sight:
+def _sight_of_command(command: list[str], look: Look, options: Options) -> Sight:
     from gbscript.authoring.sources import Breakpoint, launcher
     from gbscript.runtime.signals import interrupting
 
     with tempfile.TemporaryDirectory(prefix="gbscript-") as folder:
         path = Path(folder, f"inspect{bundle.SUFFIX}")
-        path.write_text(launcher(command, title), "utf-8")
-        stop = Breakpoint(load_script(path), None, None, delay, options)
+        path.write_text(launcher(command, look.title), "utf-8")
+        stop = Breakpoint(load_script(path), None, replace(look, title=None), options)
         with interrupting(stop.run):
             record = stop.run.execute()
     if stop.sight:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gbscript.cli.terminal import print_diagnostics
-from gbscript.report.wording import plural, printable
 from gbscript.errors import InvalidInput
 from gbscript.language.diagnostics import Diagnostic
 from gbscript.language.limits import SCRIPT_BYTES
+from gbscript.report.wording import plural, printable
 
 if TYPE_CHECKING:
     from gbscript.x11.windows import Window
