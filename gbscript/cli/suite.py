@@ -16,6 +16,7 @@ from gbscript.language.diagnostics import Diagnostic, shown_path
 from gbscript.language.durations import show_duration
 from gbscript.report.cases import Case
 from gbscript.report.wording import printable
+from gbscript.runtime.results import REPORT
 from gbscript.suite.runs import RunSettings
 from gbscript.suite.suite import INDEX, Suite
 
@@ -54,7 +55,8 @@ def _print_sum(console: Console, suite: Suite) -> None:
     failed = (case for case in suite.tally.cases if case.verdict.status == "failed")
     distinct = {case.verdict.explanation: case for case in failed}
     for case in itertools.islice(distinct.values(), _MOST_EXPLAINED):
-        console.print(Text(printable(f"\n{case.title}, in {shown_path(case.folder)}"), "bold"), soft_wrap=True)
+        report = f": {shown_path(case.folder / REPORT)}" if case.verdict.has_report else ""
+        console.print(Text.assemble((printable(f"\n{case.title}"), "bold"), printable(report)), soft_wrap=True)
         print_diagnostics(case.verdict.diagnostics)
     console.print()
     print_diagnostics(Diagnostic(text, severity="warning") for text in suite.mishaps)

@@ -38,9 +38,11 @@ _POLL = 0.05
 def connected(address: str) -> Iterator[Callable[[Job], _Task]]:
     """Gives the function that starts a job."""
     # Dask logs tracebacks for faults that it also reports through futures, where they become messages.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     dask: Any = distributed
     try:
+        dask.comm.get_address_host_port(address)  # Client would take an empty address for some default
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
         raise InvalidInput(f"--cluster {address}: {error}", "an address looks like tcp://HOST:8786") from None
@@ -54,26 +56,27 @@ class _Cluster:
     def __init__(self, client: Any, address: str) -> None:
         self._client = client
         self._address = address
-        self._parcels: dict[tuple[Path, str], Any] = {}
+        self._parcels: dict[tuple[Path, str], tuple[Any, set[Path]]] = {}
         self._looked = self._staffed = time.monotonic()
 
     def start(self, job: Job) -> _Task:
         job = dataclasses.replace(job, script=Path(os.path.abspath(job.script)), out=Path(os.path.abspath(job.out)))
         self.check()
-        order = _Order(job, Path.cwd())
-        return _Task(self, job, self._client.submit(_work, order, self._parcel(job), pure=False))
+        parcel, sent = self._parcel(job)
+        return _Task(self, job.out, sent, self._client.submit(_work, _Order(job, Path.cwd()), parcel, pure=False))
 
-    def _parcel(self, job: Job) -> Any:
+    def _parcel(self, job: Job) -> tuple[Any, set[Path]]:
         """Sent once for all of a script's runs. It is a task, as scattered data would die with its worker."""
         key = job.script, repr(job.variables)
         if key not in self._parcels:
             try:
-                order = _Files(pack(files_of(job.script, job.variables), Path("/")))
+                paths = files_of(job.script, job.variables)
+                files = _Files(pack(paths, Path("/")))
             except OSError as error:
                 raise InvalidInput(f"cannot read {error.filename}: {error.strerror}") from None
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                self._parcels[key] = self._client.submit(_hold, order, pure=False)
+                self._parcels[key] = self._client.submit(_hold, files, pure=False), set(paths)
         return self._parcels[key]
 
     def check(self) -> None:
@@ -93,8 +96,8 @@ class _Cluster:
 
 
 class _Task:
-    def __init__(self, cluster: _Cluster, job: Job, future: Any) -> None:
-        self._cluster, self._job, self._future = cluster, job, future
+    def __init__(self, cluster: _Cluster, out: Path, sent: set[Path], future: Any) -> None:
+        self._cluster, self._out, self._sent, self._future = cluster, out, sent, future
         self._interrupted = False
 
     def interrupt(self) -> None:
@@ -123,8 +126,8 @@ class _Task:
         except Exception as error:
             hint = "the scheduler and the workers need the same gbscript and Dask as this machine"
             raise MachineError(f"the cluster failed with {type(error).__name__}: {error}", hint) from None
-        with contextlib.closing(Results(self._job.out)) as folder:
-            folder.clear(keep=set())
+        with contextlib.closing(Results(self._out)) as folder:
+            folder.clear(keep=self._sent)
             try:
                 unpack(results.parcel, folder.folder)
             except OSError as error:
@@ -162,14 +165,16 @@ def _work(order: _Order, files: _Files) -> tuple[Outcome, _Files]:
         cwd.mkdir(parents=True, exist_ok=True)
         job = dataclasses.replace(job, script=script, out=out, variables=_mirrored(job.variables, folder))
         with contextlib.closing(JobProcess(job, cwd)) as process:
-            # Dask cannot stop a thread. It only marks the task when its client cancels it or dies.
+            # Dask cannot stop a thread. It marks a task whose client cancels or dies, and a closing worker waits.
             task = worker.state.tasks[worker.get_current_task()]
             while not (outcome := process.outcome()):
-                if task.state == "cancelled":
+                if task.state == "cancelled" or worker.status.name.startswith("clos"):
                     raise Interrupted("interrupted")
                 time.sleep(_POLL)
-        # The record comes last, so that it never names a file that has not arrived.
-        made = sorted((path for path in out.rglob("*") if path.is_file()), key=lambda path: path.name == RECORD)
+        # Inputs that lie in the results folder stay here, or they would undo the user's edits since.
+        sent = {(root / file.name, file.modified_ns) for file in files.parcel}
+        made = [path for path in out.rglob("*") if path.is_file() and (path, path.stat().st_mtime_ns) not in sent]
+        made.sort(key=lambda path: path.name == RECORD)  # last, so that it names no file that has not arrived
         return dataclasses.replace(outcome, worker=worker.address), _Files(pack(made, out))
 
 

@@ -8,6 +8,8 @@ import socket
 import pytest
 from junitparser import JUnitXml
 
+from gbscript.errors import InvalidInput, MachineError
+from gbscript.suite.cluster import connected
 from tests.suite.dask_cluster import own_cluster
 from tests.support.harness import eventually
 
@@ -57,7 +59,7 @@ def test_files_go_out_and_results_come_back_with_no_shared_disk(workspace, clust
     script = workspace.write(
         """
         uses: [../steps/own.py]
-        vars: {near: "", far: ""}
+        vars: {near: "", far: "", notes: ""}
         steps:
           - include: _gate.gbs.yaml
           - word: {as: word}
@@ -68,13 +70,17 @@ def test_files_go_out_and_results_come_back_with_no_shared_disk(workspace, clust
         "project/scripts/main.gbs.yaml",
     )
     given = ["--set", "near=project/near.txt", "--set", f"far={workspace.folder}/project/far.txt"]
+    notes = workspace.write("first draft", "out/notes.txt")
+    given += ["--set", "notes=out/notes.txt"]
     process = workspace.start("run", script, "--out", "out", "--cluster", cluster.address, *given)
     eventually(lambda: arrivals(held) or process.poll() is not None, 90)
     shutil.rmtree(workspace.folder / "project")
-    assert not workspace.out.exists()
+    assert list(workspace.out.iterdir()) == [notes]
+    notes.write_text("edited meanwhile")
     (held / "open").touch()
     assert (process.communicate()[1], process.returncode) == ("", 0)
     assert (workspace.out / "deep/all.txt").read_text() == "sibling near far"
+    assert notes.read_text() == "edited meanwhile"
     assert "data:image/png" in (workspace.out / "report.html").read_text()
     assert list(cluster.folder.rglob("all.txt")) == []
 
@@ -114,13 +120,28 @@ def test_a_worker_killed_in_mid_suite_loses_no_result_and_doubles_none(workspace
     eventually(lambda: not cluster.run_processes())
 
 
-def test_a_scheduler_that_does_not_answer(workspace, monkeypatch):
-    from gbscript.errors import MachineError
-    from gbscript.suite import cluster
+def test_losing_the_scheduler_ends_the_suite_and_its_runs(workspace, tmp_path_factory):
+    held = workspace.folder / "gate"
+    with own_cluster(tmp_path_factory.mktemp("doomed")) as cluster:
+        cluster.staff(1)
+        process = workspace.start("run", workspace.write(gate(held)), "--cluster", cluster.address)
+        eventually(lambda: arrivals(held), 90)
+        cluster.scheduler.kill()
+        assert process.communicate()[1] == f"error: the scheduler at {cluster.address} is gone\n"
+        assert process.returncode == 3
+        eventually(lambda: not cluster.run_processes())
 
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
+
+@pytest.mark.parametrize("address", ["", "127.0.0.1"])
+def test_an_address_needs_a_port(address):
+    with pytest.raises(InvalidInput, match="missing port"), connected(address):
+        pass
+
+
+def test_a_scheduler_that_does_not_answer(monkeypatch):
+    monkeypatch.setattr("gbscript.suite.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        with pytest.raises(MachineError, match="no Dask scheduler answers"), cluster.connected(address):
+        with pytest.raises(MachineError, match="no Dask scheduler answers"), connected(address):
             pass
