@@ -33,11 +33,9 @@ def main() -> None:
                     capture()
                     times[tool].append(time.perf_counter() - began)
         desktop.close()
-    ours = statistics.median(times["gbscript"])
-    for tool, taken in times.items():
-        print(
-            f"{tool:10} {statistics.median(taken) * 1000:6.2f} ms  {statistics.median(taken) / ours:5.1f} times gbscript's"
-        )
+    medians = {tool: statistics.median(taken) * 1000 for tool, taken in times.items()}
+    for tool, median in medians.items():
+        print(f"{tool:10} {median:6.2f} ms  {median / medians['gbscript']:5.1f} times gbscript's")
 
 
 if __name__ == "__main__":

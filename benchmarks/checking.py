@@ -41,7 +41,7 @@ def main() -> None:
             )
             taken.append(seconds)
             print(
-                f"dry run of {notes:,} notes: exit {status}, {seconds:.2f} s ({seconds / taken[0]:.1f} times), {megabytes:.0f} MB"
+                f"{notes:,} notes: exit {status}, {seconds:.2f} s ({seconds / taken[0]:.1f} times), {megabytes:.0f} MB"
             )
         for case, (text, _) in PAST_LIMITS.items():
             file.write_text(text)

@@ -32,7 +32,9 @@ def started(*command: object, **options: Any) -> Iterator[subprocess.Popen[str]]
 def plain_display(folder: Path) -> Iterator[dict[str, str]]:
     """The environment for an Xvfb as it comes."""
     (folder / "no-cookies").touch()
-    with started("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset", "-screen", 0, "1280x720x24") as server:
+    with started(
+        "Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset", "-screen", 0, "1280x720x24", stderr=subprocess.DEVNULL
+    ) as server:
         assert server.stdout
         yield os.environ | {"DISPLAY": f":{int(server.stdout.readline())}", "XAUTHORITY": str(folder / "no-cookies")}
 

@@ -29,6 +29,9 @@ def plot(figures: dict[str, dict[str, tuple[float, float]]]) -> str:
         f'<text x="{_x(10**decade)}" y="{y + 28}" text-anchor="middle">{10**decade:g} ms</text>'
         for decade in _DECADES
     ]
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="790" height="{y + 42}" font-family="sans-serif" font-size="13">'
-    title = '<rect width="100%" height="100%" fill="white"/><text x="230" y="18">Lateness: median (dot) to 99th percentile (bar)</text>'
-    return "\n".join([head, title, *grid, *marks, "</svg>\n"])
+    head = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="790" height="{y + 42}" font-family="sans-serif">',
+        '<style>text { font-size: 13px }</style><rect width="100%" height="100%" fill="white"/>',
+        f'<text x="{_LEFT}" y="18">Lateness: median (dot) to 99th percentile (bar)</text>',
+    ]
+    return "\n".join([*head, *grid, *marks, "</svg>\n"])

@@ -1,8 +1,9 @@
 """Ends what a run started, also when the run itself is killed.
 
 Run as a program, it reads `+ID` and `-ID` lines that name sessions. At an empty line, or when its input
-closes, which the kernel sees to however the run dies, it ends those sessions and every process that carries the run's mark in its
-environment, and removes the run's temporary folder. It imports the standard library alone, to start quickly.
+closes, which the kernel sees to however the run dies, it ends those sessions and every process that carries the
+run's mark in its environment, and removes the run's temporary folder. It imports the standard library alone, to
+start quickly.
 """
 
 from __future__ import annotations

@@ -19,6 +19,7 @@ from gbscript.errors import InvalidInput, MachineError
 from gbscript.machine import search_path
 from gbscript.processes import janitor
 from gbscript.processes.logs import Mark, tail
+from gbscript.processes.scheduling import shorten_turns
 
 
 @dataclass(eq=False)
@@ -114,6 +115,7 @@ class Programs:
                     raise MachineError(f"there is no program '{command[0]}' on PATH") from None
                 culprit = getattr(error, "filename", None) or command[0]
                 raise InvalidInput(f"cannot start {culprit}: {getattr(error, 'strerror', error)}") from None
+        shorten_turns(process.pid)
         self._spawned.append(process)
         self._tell_janitor(f"+{process.pid}")
         return process

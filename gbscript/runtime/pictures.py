@@ -7,8 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from gbscript.geometry import Image
+from gbscript.processes.scheduling import give_way
 from gbscript.runtime.results import Results
-from gbscript.timeline.scheduling import give_way
 
 _MOST_WAITING = 48
 """Frames held in memory before a step has to wait for the encoder."""

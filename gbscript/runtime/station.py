@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import subprocess
 import time
 from collections.abc import Callable
 
@@ -12,8 +11,8 @@ from gbscript.errors import MachineError
 from gbscript.machine import require_programs
 from gbscript.processes.logs import tail
 from gbscript.processes.programs import Programs
-from gbscript.timeline.link import DispatcherGone, DispatcherLink
-from gbscript.x11.connection import Address, ServerGone, server_alive
+from gbscript.timeline.link import DispatcherLink
+from gbscript.x11.connection import Address, server_alive
 from gbscript.x11.server import PrivateServer, set_layout
 
 # Whatever the caller's environment says, programs must open on this display.
@@ -43,7 +42,6 @@ class Station:
         exits: contextlib.ExitStack,
     ) -> None:
         self._programs = programs
-        self._server: subprocess.Popen[bytes] | None = None
         server = None if existing else PrivateServer(programs.folder, wanted.size, programs.spawn, watch)
         self._link = DispatcherLink()
         exits.callback(self._link.close)
@@ -52,14 +50,13 @@ class Station:
         from gbscript.x11.desktop import Desktop
 
         address = server.address() if server else Address(existing or "")
-        self._server = server.process if server else None
         self._aim_environment(address, private=server is not None)
         if server and wanted.layout:
             set_layout(address, wanted.layout)
         with server_alive():
             self.desktop = Desktop(address, private=server is not None)
             exits.callback(self.desktop.close)
-            self.controls = Controls(self.desktop, self._link, server.process.pid if server else None, sleep)
+            self.controls = Controls(self.desktop, self._link, sleep)
             if server and wanted.window_manager:
                 self._start_manager(list(wanted.window_manager), sleep)
         self.desktop.capture()
@@ -81,10 +78,8 @@ class Station:
             sleep(0.01)
 
     def check(self) -> None:
-        if self._server and self._server.poll() is not None:
-            raise ServerGone
         if not self._link.alive:
-            raise DispatcherGone
+            raise self._link.loss()
 
     def describe(self) -> dict[str, object]:
         screen = self.desktop.screen

@@ -31,9 +31,7 @@ _LONGEST_YIELD = 0.006
 class Controls:
     """`sleep` is the run's, which raises when the run is to stop."""
 
-    def __init__(
-        self, desktop: Desktop, link: DispatcherLink, server: int | None, sleep: Callable[[float], None]
-    ) -> None:
+    def __init__(self, desktop: Desktop, link: DispatcherLink, sleep: Callable[[float], None]) -> None:
         self._desktop = desktop
         self._link = link
         self._sleep = sleep
@@ -42,7 +40,7 @@ class Controls:
         self._rested: dict[str | int | None, float] = {}
         self._encoder = Encoder(desktop.connection)
         self._keyboard = Keyboard(desktop.connection, self._encoder, lambda undo: link.order(Add(0, [], at_exit=undo)))
-        link.connect(desktop.address, server, self._on_report)
+        link.connect(desktop.address, self._on_report)
         desktop.camera.make_way = self._make_way
         if desktop.private:
             # The first XTest key makes the server announce a new keyboard, and every program reload its map.

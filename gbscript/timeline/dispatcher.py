@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from time import monotonic, sleep
 
-from gbscript.timeline import scheduling
+from gbscript.processes.scheduling import wake_promptly
 from gbscript.timeline.orders import LONG_PAST, Add, Cancel, Cue, MoveZero, Outcome, Ready, Report
 from gbscript.x11.xtest import GRAB, UNGRAB, Stroke, Wire
 
@@ -62,12 +62,14 @@ class Dispatcher:
             track = min(self._tracks.values(), key=lambda track: track.due, default=None)
             due = track.due if track else math.inf
             now = monotonic()
+            # Among dense events it never spins, so that with real-time priority it cannot keep a core from the game.
+            spin = SPIN if due - self._last_sent > QUIET else 0
             if now >= self._report_by + (0 if due - now > QUIET else REPORT_EVERY):
                 self._report()
-            elif track and due - now <= SPIN and now - self._listened < REPORT_EVERY:
+            elif track and due - now <= spin and now - self._listened < REPORT_EVERY:
                 self._play(track, due)
             else:
-                wake = due - SPIN if due - max(now, self._report_by) <= QUIET else self._report_by
+                wake = due - spin if due - max(now, self._report_by) <= QUIET else self._report_by
                 self._listen(wake - now)
 
     def _listen(self, seconds: float) -> None:
@@ -167,9 +169,8 @@ def main(descriptor: str) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     orders = Connection(int(descriptor))
     with contextlib.suppress(EOFError, OSError, KeyboardInterrupt):
-        address, server = orders.recv()
-        wire = Wire(address)
-        realtime = scheduling.claim(server)
+        wire = Wire(orders.recv())
+        realtime = wake_promptly()
         orders.send(Ready(_latency(wire), realtime))
         gc.disable()  # nothing here makes a cycle
         dispatcher = Dispatcher(orders, wire)

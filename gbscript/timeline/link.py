@@ -14,13 +14,8 @@ from pathlib import Path
 
 from gbscript.errors import GbscriptError, MachineError, StepFailure
 from gbscript.timeline.orders import Add, Cancel, MoveZero, Ready, Report
-from gbscript.x11.connection import Address
+from gbscript.x11.connection import Address, Connection, ServerGone
 from gbscript.x11.xtest import Wire
-
-
-class DispatcherGone(StepFailure):
-    def __init__(self) -> None:
-        super().__init__("the dispatcher has gone, so no input can be sent")
 
 
 class DispatcherLink:
@@ -46,10 +41,10 @@ class DispatcherLink:
         self._releases: set[bytes] = set()
         self._at_exit = b""
 
-    def connect(self, address: Address, server: int | None, on_report: Callable[[Report | None], None]) -> None:
+    def connect(self, address: Address, on_report: Callable[[Report | None], None]) -> None:
         """`on_report` is called in another thread, and with None once the dispatcher has gone."""
         try:
-            self._channel.send((address, server))
+            self._channel.send(address)
             self.ready = self._channel.recv()
         except (EOFError, OSError):
             raise MachineError(f"the dispatcher did not start on display {address.name}") from None
@@ -61,9 +56,9 @@ class DispatcherLink:
         with contextlib.suppress(EOFError, OSError):
             while True:
                 on_report(self._channel.recv())
-        self.alive = False
         if self.process.wait():
             self._let_go_in_its_place()
+        self.alive = False
         on_report(None)
 
     def _let_go_in_its_place(self) -> None:
@@ -73,6 +68,15 @@ class DispatcherLink:
             with wire.socket:
                 wire.sync(b"".join(self._releases) + self._at_exit)
 
+    def loss(self) -> StepFailure:
+        """Why no input can be sent. The dispatcher is often the first to learn that the server has gone."""
+        try:
+            assert self._address
+            Connection(self._address).disconnect()
+        except MachineError:
+            return ServerGone()
+        return StepFailure("the dispatcher has gone, so no input can be sent")
+
     def order(self, order: Add | MoveZero | Cancel) -> None:
         with self._sending:
             if isinstance(order, Add):
@@ -81,7 +85,7 @@ class DispatcherLink:
             try:
                 self._channel.send(order)
             except OSError:
-                raise DispatcherGone from None
+                raise self.loss() from None
 
     def close(self) -> None:
         # Closing our end would not wake the listener, nor tell the dispatcher while the listener holds it open.

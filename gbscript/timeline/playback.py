@@ -12,7 +12,7 @@ from typing import Any
 
 from gbscript.errors import StepFailure
 from gbscript.timeline.events import INPUTS, RELEASES, Event
-from gbscript.timeline.link import DispatcherGone, DispatcherLink
+from gbscript.timeline.link import DispatcherLink
 from gbscript.timeline.orders import Add, Cancel, MoveZero
 from gbscript.x11.xtest import Stroke
 
@@ -69,7 +69,7 @@ class Playback:
         """Ends the playback: drops what has not been sent, and lets go of what it holds."""
         try:
             self.link.order(Cancel(self.order.track))
-        except DispatcherGone:
+        except StepFailure:
             return
         with self._changed:
             self._changed.wait_for(lambda: self._over, timeout=2)
@@ -81,7 +81,7 @@ class Playback:
         if self.lost_focus:
             raise StepFailure("the window lost the focus or closed, so input was stopped")
         if self.settled < len(self._moments) and not self.link.alive:
-            raise DispatcherGone
+            raise self.link.loss()
         return self.settled == len(self._moments) or self._over
 
     def next_due(self, after: float) -> float:

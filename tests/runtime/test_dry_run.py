@@ -34,7 +34,8 @@ def test_timed_steps_merge_until_an_untimed_one(workspace):
     plan = workspace.plan(SONG)
     assert plan["timelines"][0]["events"][0] == {"at_ms": 500, "action": "key_down", "key": "d", "line": 10}
     assert events(plan) == [
-        (500, "key_down", "d"), (540, "key_up", "d"), (600, "screenshot", None), (700, "key_down", "k"), (740, "key_up", "k"),
+        (500, "key_down", "d"), (540, "key_up", "d"), (600, "screenshot", None),
+        (700, "key_down", "k"), (740, "key_up", "k"),
     ]  # fmt: skip
     assert events(plan, 1) == [
         (0, "key_down", "Control_L"),

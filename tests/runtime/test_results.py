@@ -58,7 +58,15 @@ def test_a_picture_that_cannot_be_written_fails_the_run(workspace):
 
 
 def test_finally_runs_after_ctrl_c_even_in_a_step_that_does_not_listen(workspace):
-    deaf = "import time\nfrom gbscript import Step\nclass Doze(Step):\n  needs_display = False\n  def run(self, ctx): time.sleep(999)"
+    deaf = """
+        import time
+        from gbscript import Step
+
+        class Doze(Step):
+            needs_display = False
+            def run(self, ctx):
+                time.sleep(999)
+    """
     workspace.write(deaf, "deaf.py")
     script = workspace.write("uses: deaf.py\nsteps: [doze]\nfinally: [{write: {path: bye.txt, text: bye}}]")
     with workspace.start("run", script, "--out", "out") as run:
@@ -90,7 +98,9 @@ def test_secrets_appear_nowhere(workspace):
 
 def test_a_program_that_logs_a_gigabyte_costs_little_memory(workspace):
     script = workspace.write("""
-        - launch: {command: [sh, -c, "yes 'frame 1 of many, and nothing has happened yet' | head -c 1000000000; echo won"], log: big.log}
+        - launch:
+            command: sh -c "yes 'frame 1 of many, and nothing has happened yet' | head -c 1000000000; echo won"
+            log: big.log
         - assert_log: {contains: won, timeout: 200s}
         - assert_log: {regex: 'frame (\\d+)', as: frames}
     """)

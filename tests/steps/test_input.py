@@ -67,7 +67,8 @@ def test_points_are_relative_to_the_content(workspace, manager):
         ("move", 0, 0, 0), ("button_down", 1, 0, 0), ("button_up", 1, 0, 0),
         *[("button_down", 3, 0, 0), ("button_up", 3, 0, 0)] * 2,
         ("move", 0, 5, 6), ("button_down", 4, 5, 6), ("button_up", 4, 5, 6),
-        ("move", 0, 10, 10), ("button_down", 1, 10, 10), ("move", 0, 11, 12), ("move", 0, 12, 14), ("button_up", 1, 12, 14),
+        ("move", 0, 10, 10), ("button_down", 1, 10, 10), ("move", 0, 11, 12),
+        ("move", 0, 12, 14), ("button_up", 1, 12, 14),
         ("move", 0, 299, 199),
     ]  # fmt: skip
 

@@ -1,0 +1,47 @@
+"""What we ask of the kernel's scheduler. It may refuse any of it, and all still works."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import platform
+import struct
+import threading
+
+NO_PRIORITY = "GBSCRIPT_NO_PRIORITY"
+_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274, "riscv64": 274}
+_KEEP_POLICY = 0x08
+_SHORTEST_TURN_NS = 100_000
+_PR_SET_TIMERSLACK = 29
+
+
+def shorten_turns(pid: int) -> None:
+    """Since Linux 6.12, a process with short turns runs sooner when it wakes, and gets no more of the core.
+
+    A key passes through the dispatcher, the X server and the game, and waits at each if the cores are busy.
+    """
+    if (number := _SCHED_SETATTR.get(platform.machine())) and struct.calcsize("P") == 8:
+        with contextlib.suppress(OSError):
+            nice = os.getpriority(os.PRIO_PROCESS, pid)
+            attributes = struct.pack("=IIQiIQQQ", 48, os.SCHED_OTHER, _KEEP_POLICY, nice, 0, _SHORTEST_TURN_NS, 0, 0)
+            ctypes.CDLL(None).syscall(number, pid, attributes, 0)
+
+
+def wake_promptly() -> bool:
+    """For the dispatcher. Tells whether it got real-time priority."""
+    ctypes.CDLL(None).prctl(_PR_SET_TIMERSLACK, ctypes.c_ulong(1), 0, 0, 0)
+    shorten_turns(os.getpid())
+    if os.environ.get(NO_PRIORITY):
+        return False
+    try:
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    except OSError:
+        return False
+    return True
+
+
+def give_way() -> None:
+    """Lowers the calling thread's priority, for work that can wait."""
+    with contextlib.suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
