@@ -17,6 +17,8 @@ from gbscript.language.values import NUMBER, Row, number_or_text, within_size
 _NUMBERS_THEN_COMMENT = re.compile(r"^([-+\d.\s;|,]+)\s#.*")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_GROUPED_BY_POINT = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#{2,})[\t;|,]")
 _SNIFFED_LINES = 200
 
 
@@ -45,18 +47,29 @@ def read_table(
     sources = text.split("\n")
     if sum(1 for source in sources if source.strip()) > limits.TABLE_ROWS:
         raise limits.PastLimit(f"the length of {file}", limits.TABLE_ROWS, "rows")
-    separator = separator or _separator(sources)
+    stated, separator = separator, separator or _separator(sources)
     within_size(text.count(separator) if separator != " " else 0)
     lines = list(_lines(sources, file, separator))
     if not lines:
         return []
+    _drop_empty_columns(lines, columns)
     start, places = _header(lines, columns)
     widest = max(max(places.values()) + 1, lines[start - 1].width if start else 0)
     if columns and not start:
         start = _first_data(lines, len(columns))
     rows = [_row(line, places, widest, separator, as_text) for line in lines[start:]]
     _check_numbers(rows, lines[start:], places)
+    if separator == ";" and not stated:
+        _check_points(lines[start:], [place for name, place in places.items() if name not in as_text])
     return rows
+
+
+def _drop_empty_columns(lines: list[_Line], columns: list[str] | None) -> None:
+    """Spacers and margins, as spreadsheets have them, unless the columns asked for need their places."""
+    used = sorted({place for line in lines for place, cell in enumerate(line.cells) if cell})
+    if len(columns or ()) <= len(used) <= used[-1]:
+        for line in lines:
+            line.cells[:] = [line.cells[place] for place in used if place < len(line.cells)]
 
 
 def _is_comment(source: str, semicolons: int = 0) -> bool:
@@ -64,7 +77,7 @@ def _is_comment(source: str, semicolons: int = 0) -> bool:
     text = source.lstrip()
     if text.startswith(";") and text.count(";") == semicolons:
         return not any(NUMBER.fullmatch(cell) for cell in text.split(";"))
-    return text.startswith(("#", ";"))
+    return text.startswith(("#", ";", "```")) and not _SPREADSHEET_ERROR.match(text)
 
 
 def _separator(sources: list[str]) -> str:
@@ -176,3 +189,13 @@ def _check_numbers(rows: list[Row], lines: list[_Line], places: dict[str, int]) 
             cell = rows[texts[0]][name]
             hint = f"if the column holds text, say so: text: [{name}]"
             raise lines[texts[0]].error(f"{name} is '{cell}', where other rows have numbers", hint, cell)
+
+
+def _check_points(lines: list[_Line], places: list[int]) -> None:
+    """Where semicolons separate cells, a point commonly separates thousands."""
+    for place in places:
+        pointed = [line for line in lines if "." in line.cells[place]]
+        if pointed and all(_GROUPED_BY_POINT.fullmatch(line.cells[place]) for line in pointed):
+            cell = pointed[0].cells[place]
+            hint = 'write it without the point or, if it is a decimal point, give separator: ";"'
+            raise pointed[0].error(f"{cell} could be {cell.replace('.', '')} or a decimal number", hint, cell)

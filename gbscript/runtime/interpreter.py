@@ -180,6 +180,8 @@ class Interpreter(ABC):
         for event in events:
             event.at += step.at
             event.secret = secret
+            if secret:
+                event.details = self.secrets.hide(event.details)
         self.add_events(statement, events)
 
     def add_events(self, statement: Statement, events: list[Event]) -> None:

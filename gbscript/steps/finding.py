@@ -77,6 +77,9 @@ def find_text(
     saw = None
     if judged:
         pixels, nearest = judged
+        if ctx.hide(str(wanted)) != str(wanted):  # a near miss would give a secret away
+            ctx.show(pixels)
+            raise wait.failure("a secret text")
         ctx.show(pixels, [(line.box, line.text) for line in nearest])
         saw = (
             "the nearest text is " + ", ".join(f"'{line.text}'" for line in nearest) if nearest else "no text was read"
