@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gbscript.checker.script import Script
+from gbscript.checker.script import Display, Script
 from gbscript.errors import GbscriptError, Interrupted, InvalidInput
 from gbscript.geometry import Box, Image
 from gbscript.language.diagnostics import shown_path
@@ -108,6 +108,8 @@ class Equipment(Interpreter):
             from gbscript.runtime.station import Station
 
             self.station = Station(*self._display, self.programs, self.sleep, self._exits)
+            if self._display[1] and self._display[0] != Display():
+                self.warn("the script's `display` settings do not apply to a display given with --display")
             self.recorder.data["display"] = self.station.describe()
         return self.station
 

@@ -59,6 +59,8 @@ class Performance(Equipment):
         if self.culprit and raised is self.culprit[0]:
             return self.culprit[0]
         error = self.explain(raised, statement) if isinstance(raised, Exception) else Interrupted("interrupted")
+        if self.station and isinstance(error, StepFailure):
+            error = self.station.with_cause(error)
         self.culprit = error, statement.position, self.entry["index"]
         if error.exit_code == StepFailure.exit_code:
             self.keep_failure()

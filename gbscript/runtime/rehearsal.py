@@ -95,20 +95,24 @@ class _Rehearsal(Interpreter):
         self.problems: list[Diagnostic] = []
         self._faulty: set[Statement] = set()
         self._mentioned: set[str] = set()
+        self._outputs: set[Path] = set()
         self._doubts: list[str] = []
 
     def input(self, path: Path) -> Path:
-        """A file that an earlier step names may be one that the run makes."""
+        """A file that an earlier step writes, or names and that is not there yet, is left to the live run."""
         found = Path(os.path.abspath(self.script_dir / path))
-        if found.exists():
-            self.plan.inputs.add(found)
-            return found
-        if str(path) in self._mentioned and not (path.is_absolute() and path.is_relative_to(self.script_dir)):
+        if found in self._outputs or (str(path) in self._mentioned and not found.exists()):
             raise NotKnownYet
-        hint = did_you_mean(found.name, (sibling.name for sibling in found.parent.glob("*")))
-        raise InvalidInput(f"there is no file {shown_path(found)}", hint)
+        if not found.exists():
+            hint = did_you_mean(found.name, (sibling.name for sibling in found.parent.glob("*")))
+            if self._mentioned and not path.is_absolute():
+                hint = hint or f"if a program writes it during the run, it is ${{out}}/{path}"
+            raise InvalidInput(f"there is no file {shown_path(found)}", hint)
+        self.plan.inputs.add(found)
+        return found
 
     def output(self, path: Path) -> Path:
+        self._outputs.add(path)
         return path
 
     def turns(self, items: Sequence[Any]) -> Iterator[Any]:
@@ -183,9 +187,10 @@ class _Rehearsal(Interpreter):
             details = arguments | ({} if known else {"at_ms": at})
             self.add_events(statement, [Event(seconds, statement.name, details=details)])
         self._forget(statement)
-        self._mentioned.update(
-            word.removeprefix("${out}/") for word in re.split(r"""[\s=<>"',;\[\]]+""", as_text(arguments))
-        )
+        words = re.split(r"""[\s=<>"',;\[\]]+""", as_text(arguments))
+        # What a launched program is given from the script's own folder is its input, and has to exist.
+        given = statement.name == "launch" and f"{self.script_dir}/"
+        self._mentioned.update(w.removeprefix("${out}/") for w in words if not (given and w.startswith(given)))
 
     def add_events(self, statement: Statement, events: list[Event]) -> None:
         for event in events if self._doubts else ():

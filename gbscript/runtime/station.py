@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import subprocess
 import time
 from collections.abc import Callable
 
 from gbscript.checker.script import Display
-from gbscript.errors import MachineError
+from gbscript.errors import MachineError, StepFailure
 from gbscript.machine import require_programs
 from gbscript.processes.logs import tail
 from gbscript.processes.programs import Programs
@@ -80,6 +81,18 @@ class Station:
     def check(self) -> None:
         if not self._link.alive:
             raise self._link.loss()
+
+    def with_cause(self, failure: StepFailure) -> StepFailure:
+        """A window most often closes because its program has ended, which shows a moment later."""
+        from gbscript.x11.desktop import WindowGone
+
+        program = self._programs.owner(failure.window.pid) if isinstance(failure, WindowGone) else None
+        if program is None or program.dismissed:
+            return failure
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            program.process.wait(0.5)
+            return StepFailure(f"{failure.message}: {program.fate()}\n{program.last_words()}")
+        return failure
 
     def describe(self) -> dict[str, object]:
         screen = self.desktop.screen

@@ -16,7 +16,7 @@ from gbscript.language.diagnostics import error_at, shown_path
 from gbscript.language.files import read_text
 from gbscript.language.tables import read_table
 from gbscript.language.templates import Text as TextTemplate
-from gbscript.language.values import Row, size_of
+from gbscript.language.values import Row, as_text, size_of
 from gbscript.steps.arguments import Condition, Deferred, InputPath, OutputPath, Phrase, Phrases, Text
 from gbscript.steps.base import PureStep, Step
 from gbscript.steps.context import Context, Flow
@@ -160,8 +160,8 @@ class Say(Step):
 
     needs_display = False
 
-    text: Text
-    """The line."""
+    text: Any
+    """The line, or any value."""
 
     def run(self, ctx: Context) -> None:
-        ctx.say(self.text)
+        ctx.say(as_text(self.text))

@@ -165,9 +165,9 @@ def _latency(wire: Wire) -> float:
     return sorted(trips)[len(trips) // 2]
 
 
-def main(descriptor: str) -> None:
+def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    orders = Connection(int(descriptor))
+    orders = Connection(sys.stdin.fileno())
     with contextlib.suppress(EOFError, OSError, KeyboardInterrupt):
         wire = Wire(orders.recv())
         realtime = wake_promptly()
@@ -181,4 +181,4 @@ def main(descriptor: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

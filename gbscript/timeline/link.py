@@ -25,12 +25,11 @@ class DispatcherLink:
         self._channel, theirs = multiprocessing.Pipe()
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "gbscript.timeline.dispatcher", str(theirs.fileno())],
+                [sys.executable, "-m", "gbscript.timeline.dispatcher"],
                 cwd=Path(__file__).parents[2],
-                stdin=subprocess.DEVNULL,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
         self.alive = True

@@ -12,10 +12,13 @@ from gbscript.x11.capture import Camera, Frame
 from gbscript.x11.connection import Address, Connection, server_alive
 from gbscript.x11.windows import Window, Windows
 
+_YOUTH, _REPLACEMENT = 2.0, 0.3
+
 
 class WindowGone(StepFailure):
     def __init__(self, window: Window) -> None:
         super().__init__(f"the window '{window.title}' has closed")
+        self.window = window
 
 
 class Desktop:
@@ -56,12 +59,14 @@ class Desktop:
         if box := self.windows.locate(last.id):
             self.current = replace(last, box=box)
             return box
-        # SDL and others destroy their window and map a new one.
-        for window in self.windows.visible():
-            if window.pid == last.pid and self._wanted(window):
-                self.choose(window, self._wanted)
-                return window.box
-        raise WindowGone(last)
+        # SDL and others destroy their first window and map a new one, so a young window is waited for.
+        patience = time.monotonic() + _REPLACEMENT * (time.monotonic() < self.chosen_at + _YOUTH)
+        while not (heirs := [w for w in self.windows.visible() if w.pid == last.pid and self._wanted(w)]):
+            if time.monotonic() >= patience:
+                raise WindowGone(last)
+            time.sleep(0.005)
+        self.choose(heirs[0], self._wanted)
+        return heirs[0].box
 
     @server_alive()
     def claim_input(self) -> frozenset[int]:

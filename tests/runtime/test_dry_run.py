@@ -124,3 +124,16 @@ def test_checking_imports_no_vision_or_x_library(arguments):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in report.splitlines()}
     assert "lark" in imported
     assert not imported & {"numpy", "cv2", "PIL", "Xlib", "mss", "pytesseract", "tesserocr", "pygame"}
+
+
+def test_a_file_that_the_run_makes_need_not_exist_yet(workspace):
+    made = """
+        - write: {path: "${script_dir}/a.csv", text: "1"}
+        - run: generate --to=b.csv ${script_dir}/c.csv
+        - launch: game ${script_dir}/d.csv
+        - read_text: %s
+    """
+    for name in ("a.csv", "b.csv", "${script_dir}/c.csv", "${out}/e.csv"):
+        assert workspace.plan(made % name)["steps"][-1]["name"] == "read_text"
+    assert "there is no file" in workspace.fails(made % "${script_dir}/d.csv", code=2)
+    assert "it is ${out}/scores.txt" in workspace.fails(made % "scores.txt", code=2)
