@@ -12,6 +12,7 @@ from gbscript.runtime.record import FORMAT, Entry
 from gbscript.runtime.results import RECORD, REPORT
 
 _MOST_TIMELINES = 200
+_STEPS_AT_EACH_END = 1000
 
 
 def read_record(folder: Path) -> Entry:
@@ -46,6 +47,7 @@ def write_report(folder: Path) -> Path:
             folder / REPORT,
             "report.html.j2",
             run=run,
+            steps=_telling(run["steps"]),
             culprit=culprit,
             gallery=Gallery(folder, run["steps"], culprit),
             rolls=[describe_roll(timeline) for timeline in run["timelines"][:_MOST_TIMELINES]],
@@ -54,6 +56,16 @@ def write_report(folder: Path) -> Path:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InvalidInput(f"{shown_path(folder / RECORD)} is damaged: {fault}") from None
     return folder / REPORT
+
+
+def _telling(steps: list[Entry]) -> list[Entry]:
+    """From the middle of a long run, only the steps that have something to show."""
+    middle = range(_STEPS_AT_EACH_END, len(steps) - _STEPS_AT_EACH_END)
+    return [
+        step
+        for number, step in enumerate(steps)
+        if number not in middle or step["frames"] or "timeline" in step or step["status"] not in ("passed", "skipped")
+    ]
 
 
 def _culprit(run: Entry) -> Entry | None:

@@ -19,6 +19,14 @@ def test_it_renders_the_same_page_again_in_another_folder(workspace):
     assert write_report(moved).read_text() == page
 
 
+def test_a_long_run_lists_its_ends_and_a_failure_between_them(workspace):
+    loop = "{repeat: {times: 1500, steps: [{assert: '${1 == 1}'}]}}"
+    workspace.fails(f"steps: [{loop}, {{assert: '${{1 > 2}}'}}]\nfinally: [{loop}]")
+    page = (workspace.out / "report.html").read_text()
+    assert page.count('class="step passed"') == 2000 and page.count('class="step failed"') == 1
+    assert "Not listed: 1,002 uneventful steps" in page
+
+
 def test_an_invalid_script_has_a_report_with_every_fault(workspace):
     workspace.fails("- wiat: 1s\n- wait: 20", code=2)
     page = (workspace.out / "report.html").read_text()
