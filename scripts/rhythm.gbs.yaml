@@ -8,7 +8,7 @@ vars:
   keys: [d, f, j, k]
 
 steps:
-  - set: {results: []}
+  - set: {lane_numbers: "${range(len(keys))}", results: []}
   - for_each:
       in:
         - {name: easy, beatmap: "${easy}", floor: 0.9}
@@ -19,15 +19,14 @@ steps:
         - read_table:
             path: ${song.beatmap}
             columns: [target_ms, lane]
-            require: ${row.lane in range(len(keys)) and row.target_ms >= 0}
+            require: ${row.lane in lane_numbers and row.target_ms >= 0}
             min_rows: 1
             as: rows
         - set:
-            rows: ${sorted(rows, 'target_ms')}
             notes: >-
-              ${[row + {'step': i + 1, 'key': keys[row.lane], 'repeats': count(rows[:i], row)}
-                 for i, row in enumerate(rows)]}
-        - write: {path: "schedule_${song.name}.csv", columns: [step, target_ms, lane, key], csv: "${notes}"}
+              ${[{'step': step, 'target_ms': row.target_ms, 'lane': row.lane, 'key': keys[row.lane]}
+                 for step, row in enumerate(sorted(rows, ['target_ms', 'lane']), 1)]}
+        - write: {path: "schedule_${song.name}.csv", csv: "${notes}"}
 
         # Launch, calibrate, sync. There is no start key: the notes are already falling.
         - launch:
@@ -59,25 +58,25 @@ steps:
         - screenshot: {at: "${notes[-1].target_ms + 500}ms", path: "view_game_final_${song.name}.png", compression: 0}
         - wait_for_exit
 
-        # Extract each note's fate from the game's own log, where only a hit has a delta. A note listed twice needs two.
+        # Extract each note's fate from the game's own log, where only a hit has a delta.
         - assert_log: {path: "game_${song.name}.log", regex: PERFECT|GREAT|GOOD|BAD}
         - read_table:
             path: ${out}/game_${song.name}.log
             columns: [t_ms, target_lane, key_lane, delta_ms, judgment, score]
             as: log
         - set:
-            hits: "${[row + {'aim': round(row.t_ms + row.delta_ms)} for row in log if row.delta_ms != null]}"
-            hits_at: ${group_by(hits, 'aim')}
-            results: "${results + [song + {'notes': notes, 'hits': hits, 'lanes': lanes, 'clock': clock}]}"
+            hits: >-
+              ${[row + {'target_ms': row.t_ms + row.delta_ms, 'lane': row.target_lane}
+                 for row in log if row.delta_ms != null]}
+            result: {total: "${len(notes)}", hits: "${hits}", lanes: "${lanes}", clock: "${clock}"}
+            results: ${results + [song + result]}
         - write:
             path: hits_${song.name}.csv
             columns: [step, target_ms, actual_ms, lane, hit_or_miss, reason]
             csv: >-
-              ${[note + fate for note in notes for fate in
-                 [{'actual_ms': hit.t_ms, 'hit_or_miss': 'hit', 'reason': hit.judgment}
-                  for rounding in [0, -1, 1, -2, 2] for hit in get(hits_at, round(note.target_ms) + rounding, [])
-                  if hit.target_lane == note.lane][note.repeats:][:1]
-                 or [{'hit_or_miss': 'miss', 'reason': 'MISS'}]]}
+              ${[note + ({'actual_ms': hit.t_ms, 'hit_or_miss': 'hit', 'reason': hit.judgment} if hit
+                         else {'hit_or_miss': 'miss', 'reason': 'MISS'})
+                 for note, hit in pair_up(notes, hits, near='target_ms', same='lane', within=3)]}
 
   - copy: ../examples/rhythm/inject_loop.py
   - write: {path: summary.md, template: ../examples/rhythm/summary.md.j2}
@@ -88,6 +87,6 @@ steps:
       as: song
       steps:
         - assert:
-            that: ${len(song.hits) >= song.floor * len(song.notes)}
-            message: ${song.name} hit ${len(song.hits)} of ${len(song.notes)} notes, under ${format(song.floor, '.0%')}
+            that: ${len(song.hits) >= song.floor * song.total}
+            message: ${song.name} hit ${len(song.hits)} of ${song.total} notes, under ${format(song.floor, '.0%')}
         - ocr_find: {image: "${out}/view_game_final_${song.name}.png", regex: '\d'}

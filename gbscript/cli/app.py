@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
-import importlib.util
 from typing import Annotated
 
 import typer
+
+from gbscript.cli.check import check_command
+from gbscript.cli.doctor import doctor_command
+from gbscript.cli.eval import eval_command
+from gbscript.cli.init import init_command
+from gbscript.cli.inspect import inspect_command
+from gbscript.cli.record import record_command
+from gbscript.cli.reference import schema_command, steps_command
+from gbscript.cli.report import report_command
+from gbscript.cli.run import run_command
 
 app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_MODULES = {"steps": "reference", "schema": "reference"}
-for _name in ("run", "check", "eval", "report", "init", "inspect", "record", "steps", "schema", "doctor"):
-    _module = f"gbscript.cli.{_MODULES.get(_name, _name)}"
-    if importlib.util.find_spec(_module):
-        app.command(_name)(getattr(importlib.import_module(_module), f"{_name}_command"))
+app.command("run")(run_command)
+app.command("check")(check_command)
+app.command("eval")(eval_command)
+app.command("report")(report_command)
+app.command("init")(init_command)
+app.command("inspect")(inspect_command)
+app.command("record")(record_command)
+app.command("steps")(steps_command)
+app.command("schema")(schema_command)
+app.command("doctor")(doctor_command)
 
 
 def _print_version(wanted: bool) -> None:

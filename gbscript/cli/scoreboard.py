@@ -11,8 +11,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from gbscript.agents.evaluation import Evaluation, Row
-from gbscript.report.wording import plural, printable
 from gbscript.language.diagnostics import shown_path
+from gbscript.report.wording import plural, printable
 
 
 def follow(console: Console, rows: Iterable[Row], count: int) -> None:

@@ -26,7 +26,9 @@ _FRAME_MS, _LAST_FRAME_MS = 140, 1500
 
 
 def encode_png(frame: Image) -> bytes:
-    return cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))[1].tobytes()
+    # On the flat colours of games, zlib's usual strategy is quicker than OpenCV's run lengths, and half the size.
+    options = cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_DEFAULT
+    return cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 
 
 def _claim_folder(parent: Path, name: str) -> Path:

@@ -58,6 +58,7 @@ class Endpoint(ThreadingHTTPServer):
         self.reply = runpy.run_path(str(PLAYER))["reply"]
         self.requests = []
         self.keys = set()
+        self.counting = threading.Lock()
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -71,8 +72,9 @@ class Endpoint(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        fault = self.server.faults(len(self.server.requests))
-        self.server.requests.append(request)
+        with self.server.counting:
+            self.server.requests.append(request)
+            fault = self.server.faults(len(self.server.requests) - 1)
         self.server.keys.add(self.headers["Authorization"])
         if isinstance(fault, float):
             time.sleep(fault)

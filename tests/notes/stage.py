@@ -106,9 +106,7 @@ class Stage:
                 if self.shape == "arrow":
                     outline[2:3] = [(0.4, 0), (0.4, 1), (-0.4, 1), (-0.4, 0)]
                 turn = np.linalg.matrix_power(np.array([[0, -1], [1, 0]]), lane)
-                cv2.fillPoly(
-                    image, [np.rint(np.array(outline) @ turn * radius + (x, y)).astype(np.int32)], colour
-                )
+                cv2.fillPoly(image, [np.rint(np.array(outline) @ turn * radius + (x, y)).astype(np.int32)], colour)
 
     def _light_lanes(self, image, time):
         share = np.linspace(0.1, 0.35, self.line)[:, None, None]

@@ -35,6 +35,7 @@ def test_a_users_beatmap_may_be_unsorted_and_saved_by_a_spreadsheet(workspace):
     ("text", "place", "cause"),
     [
         ("1200,0\n1500,4\n", "bad.beatmap:2", "lane 4"),
+        ("1200,0\n1500,1.5\n", "bad.beatmap:2", "lane 1.5"),
         ("1200,-1\n1500,1\n", "bad.beatmap:1", "lane -1"),
         ("1200,0\n# a comment\n15o0,1\n1800,2\n", "bad.beatmap:3", "15o0"),
         ("# no notes\n", "bad.beatmap", "no rows"),

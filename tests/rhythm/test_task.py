@@ -45,8 +45,8 @@ def plain(tmp_path_factory):
     """A user's own files: relative paths, rows in reverse. The songs are cut short to save time."""
     workspace = Workspace(tmp_path_factory.mktemp("plain"))
     songs = {}
-    for name in FLOORS:
-        notes = read_beatmap(EXAMPLES / f"{name}.beatmap").notes[:8]
+    for name, length in (("easy", 8), ("medium", 12)):
+        notes = read_beatmap(EXAMPLES / f"{name}.beatmap").notes[:length]
         rows = "".join(f"{note.time_ms},{note.lane}\n" for note in reversed(notes))
         songs[name] = workspace.write(f"; my song\nBPM=140 LANES=4 TITLE={name}\n{rows}", f"my songs/{name}.txt")
     game = os.path.relpath(EXAMPLES / "game.py", workspace.folder)

@@ -44,9 +44,7 @@ def find_edges(silhouette: Silhouette, note_lengths: Sequence[float | None]) -> 
                 edges.append(Edge(lane, False, end, int(shape[-near:].max())))
             if length and end - start > length * 1.25 + 2:
                 for row in _seams(shape, silhouette.contrast[lane, start:end], length):
-                    edges += [
-                        Edge(lane, front, start + row, int(shape.max()), True) for front in (False, True)
-                    ]
+                    edges += [Edge(lane, front, start + row, int(shape.max()), True) for front in (False, True)]
     return edges
 
 
@@ -60,7 +58,7 @@ def _runs(mask: NDArray[np.bool_]) -> list[list[int]]:
 def _without_bar_lines(width: NDArray[np.uint8], note_lengths: Sequence[float | None]) -> NDArray[np.uint8]:
     """A bar line is thin, and either crosses nearly every lane or is much thinner than the notes are."""
     crossed = (width >= COLUMNS - 2).sum(axis=0) >= max(2, len(width) - 1)
-    thick = np.array([[(length or 0) > 2.5 * _BAR_LINE] for length in note_lengths])
+    thick = np.array([[(length or 0) > 2 * _BAR_LINE] for length in note_lengths])
     opened = cv2.morphologyEx(width, cv2.MORPH_OPEN, np.ones((1, _BAR_LINE + 1), np.uint8))
     return np.where(crossed | thick, opened, width).astype(np.uint8)
 

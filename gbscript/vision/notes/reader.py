@@ -52,9 +52,7 @@ class SightReader:
         past = motion.position + (now - _TOO_LATE - motion.time) * motion.speed
         if played:
             past = max(past, played.position + _SAME_NOTE * motion.speed)
-        coming = next(
-            (n for n in notes if n.position > past and not (played and n.serial == played.serial)), None
-        )
+        coming = next((n for n in notes if n.position > past and not (played and n.serial == played.serial)), None)
         due = motion.time_at(coming.position) if coming else math.inf
         if last.down and played:
             held = next((note for note in notes if note.serial == played.serial), None)

@@ -66,31 +66,44 @@ class Backdrop:
         if not self._usual:
             self._colours, self._began, self._learnt = strips.copy(), time, time
         difference = _distance(strips, self._colours).reshape(self._lanes, COLUMNS, self.rows)
-        # A pressed lane lights up from side to side, and never grows brighter away from the line.
-        light = np.minimum.accumulate(difference[:, 1:-1].min(axis=1), axis=1).clip(max=_BRIGHTEST_LIGHT)
+        light = self._light(difference)
         covered = (difference > (light + _CONTRAST)[:, None]).view(np.uint8)
-        for lane in np.flatnonzero(light[:, 0] > _DIMMEST_LIGHT):
+        for lane in np.flatnonzero(light.max(axis=1) > _DIMMEST_LIGHT):
             # A hold's body may be no brighter than the light, but it is of another colour than the lane's side.
             strip = strips[lane * COLUMNS : (lane + 1) * COLUMNS]
             unlike = _distance(strip[_BODY], np.repeat(strip[1:2], len(strip[_BODY]), axis=0))
             covered[lane, _BODY] |= np.minimum(unlike, difference[lane, _BODY]) > _CONTRAST
         if time - self._began < _EAGER_FOR or time - self._learnt >= _LEARN_EVERY:
-            self._learn(strips, np.repeat(light > _DIMMEST_LIGHT, COLUMNS, axis=0), time)
+            self._learn(strips, np.repeat(light, COLUMNS, axis=0), time)
         ranks = np.arange(1, COLUMNS + 1, dtype=np.uint8)[:, None]
         reach = (covered * ranks).max(axis=1) + (covered * ranks[::-1]).max(axis=1)
         return Silhouette(np.maximum(reach, COLUMNS) - np.uint8(COLUMNS), difference[:, COLUMNS // 2])
 
-    def _learn(self, strips: Image, lit: NDArray[np.bool_], time: float) -> None:
+    def _light(self, difference: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """A pressed lane lights up from side to side, starting at the line and reaching far."""
+        across = difference[:, 1:-1].min(axis=1)
+        light = np.minimum.accumulate(across, axis=1)
+        # Text may interrupt it.
+        stretches = cv2.morphologyEx(across, cv2.MORPH_OPEN, np.ones((1, self.rows // 6 | 1), np.uint8))
+        lit = stretches[:, : self.rows // 4].max(axis=1, keepdims=True) > _DIMMEST_LIGHT
+        light = np.where(lit, np.maximum(light, stretches), light)
+        return light.clip(max=_BRIGHTEST_LIGHT).astype(np.uint8)
+
+    def _learn(self, strips: Image, light: NDArray[np.uint8], time: float) -> None:
         elapsed, self._learnt = min(time - self._learnt, 2 * _LEARN_EVERY), time
         by_lane = strips.reshape(self._lanes, COLUMNS, self.rows, 3)
         self._usual.append(np.median(by_lane[:, ::2, ::12].reshape(self._lanes, -1, 3), axis=1))
         lane_colours = np.median(self._usual, axis=0).astype(np.uint8)
         usual = np.tile(np.repeat(lane_colours, COLUMNS, axis=0), self.rows).reshape(strips.shape)
         same = _distance(strips, self._colours) <= _CONTRAST
+        lit = light > _DIMMEST_LIGHT
         same &= ~lit
+        sides = np.repeat(self._colours[1::COLUMNS], COLUMNS, axis=0)
         plainer = _distance(strips, usual) < _distance(self._colours, usual) // 2
+        plainer |= _distance(strips, sides) < _CONTRAST // 3
         rate = np.where(same, np.float32(1), np.where(plainer, np.float32(-40), np.float32(-0.2)))
-        rate[lit] = -0.5
+        # What is too bright for a lane's light, and stays, is a new backdrop.
+        rate[lit] = np.where(light[lit] < _BRIGHTEST_LIGHT, -0.05, -1)
         self._credit = np.minimum(self._credit + rate * np.float32(elapsed), np.float32(_MOST_CREDIT))
         outvoted = self._credit < 0
         self._credit[outvoted] = _FIRST_CREDIT

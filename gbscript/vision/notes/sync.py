@@ -66,9 +66,7 @@ class Sync:
 
     def _follow(self, notes: list[Note], motion: Motion, zero: float) -> None:
         """A note keeps the target it was first given, so the clock goes wherever that note goes."""
-        self._targets = {
-            note.serial: self._targets[note.serial] for note in notes if note.serial in self._targets
-        }
+        self._targets = {note.serial: self._targets[note.serial] for note in notes if note.serial in self._targets}
         known: list[tuple[float, float]] = []
         for note in notes:
             arrival = motion.time_at(note.position)

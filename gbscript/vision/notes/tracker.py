@@ -34,13 +34,9 @@ class Note:
 
 class NoteTracker:
     def __init__(self, playfield: Playfield) -> None:
-        length = (
-            playfield.bottom - playfield.judge_y if playfield.upward else playfield.judge_y - playfield.top
-        )
+        length = playfield.bottom - playfield.judge_y if playfield.upward else playfield.judge_y - playfield.top
         if length < _SHORTEST_LANE + CLEARANCE:
-            raise StepFailure(
-                f"the lanes show only {length:.0f} px before the line, too little to see notes move"
-            )
+            raise StepFailure(f"the lanes show only {length:.0f} px before the line, too little to see notes move")
         self._lane_widths = [lane.width for lane in playfield.lanes]
         self._backdrop = Backdrop(playfield)
         self._tracks = Tracks(self._backdrop.rows)
@@ -83,9 +79,7 @@ class NoteTracker:
                 entry = kept[-1].first_row - self._backdrop.rows / 6
                 following = next((other for other in tracks[index:] if other.first_row >= entry), None)
                 only_end = following and following.edge.front and not track.edge.front
-                buried = track.buried - kept[-1].buried > (
-                    12 if track.edge.front else self._backdrop.rows / 4
-                )
+                buried = track.buried - kept[-1].buried > (12 if track.edge.front else self._backdrop.rows / 4)
                 if buried or (following is not track and not only_end):
                     continue
             kept.append(track)

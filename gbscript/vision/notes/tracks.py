@@ -16,6 +16,9 @@ _FASTEST = 6000.0
 _SIGHTINGS, _TRAVEL = 4, 10.0
 _serials = count()
 
+Sides = dict[tuple[int, bool], list[Edge]]
+"""A frame's edges by lane, and by whether they are fronts."""
+
 
 @dataclass(eq=False)
 class Track:
@@ -69,7 +72,7 @@ class Tracks:
 
     def advance(self, edges: list[Edge], covered: NDArray[np.bool_], elapsed: float, speed: float) -> bool:
         """Takes the next frame, given the speed so far. Says whether its scroll could be measured."""
-        sides: dict[tuple[int, bool], list[Edge]] = defaultdict(list)
+        sides: Sides = defaultdict(list)
         for edge in edges:
             sides[edge.lane, edge.front].append(edge)
         shift = self._vote(sides, elapsed, speed)
@@ -97,48 +100,48 @@ class Tracks:
     def _visible(self) -> bool:
         return any(track.confirmed and track.misses < 2 for track in self.all)
 
-    def _vote(self, sides: dict[tuple[int, bool], list[Edge]], elapsed: float, speed: float) -> float | None:
+    def _proven(self, track: Track) -> bool:
+        """Whether it has come further than any text drifts."""
+        return track.confirmed and track.travel > self._rows / 6
+
+    def _vote(self, sides: Sides, elapsed: float, speed: float) -> float | None:
         """The shift that carries the most tracks onto edges; among equals, the nearest to the expected."""
         reach = int(min(self._rows, (3 * speed or _FASTEST) * elapsed + 12))
-        expected = speed * elapsed
-        shifts, weights = [], []
+        votes = []
         for track in self.all:
             row = self._row(track)
+            proven = self._proven(track) and track.misses < 3
+            weight = 1.0 if proven else 0.4 if track.confirmed and track.misses < 3 else 0.15
             for edge in sides[track.edge.lane, track.edge.front]:
                 shift = row - edge.row
-                still = edge[:3] in self._before
-                if -1 <= shift <= reach and (
-                    not still or (track.confirmed and not track.misses and shift < 1)
-                ):
-                    shifts.append(shift)
-                    weights.append(1.0 if track.confirmed and track.misses < 3 else 0.2)
-        if not shifts:
+                stalled = track.confirmed and not track.misses and shift < 1
+                if -1 <= shift <= reach and (stalled or edge[:3] not in self._before):
+                    votes.append((shift, weight, proven))
+        if not votes:
             return None
-        candidates = np.array(shifts)
-        support = (np.abs(candidates[:, None] - candidates) <= 1.2) @ np.array(weights)
-        surprise = np.abs(candidates - expected) / (expected + 4)
-        return float(candidates[np.argmax(support * (1 + 1 / (1 + surprise)))])
+        shifts, weights, proofs = np.array(votes).T
+        agree = np.abs(shifts[:, None] - shifts) <= 1.2
+        surprise = np.abs(shifts - speed * elapsed) / (speed * elapsed + 4)
+        support = (agree @ weights) * (1 + 1 / (1 + surprise))
+        if any(self._proven(track) and self._row(track) > 0 for track in self.all):
+            # Only notes can change the pace: while they pass behind text, its drift must not be taken for theirs.
+            support *= (surprise < 0.35) | (agree @ proofs >= 2)
+        return float(shifts[np.argmax(support)]) if support.any() else None
 
-    def _pair(self, sides: dict[tuple[int, bool], list[Edge]], shift: float) -> list[tuple[Track, Edge]]:
+    def _pair(self, sides: Sides, shift: float) -> list[tuple[Track, Edge]]:
         pairs: dict[Edge, Track] = {}
         for track in sorted(self.all, key=lambda track: -track.sightings):
             row = self._row(track) - shift
             best, slack = None, (2.5 + min(shift * 0.25, 3) if track.confirmed else 1.7)
             for edge in sides[track.edge.lane, track.edge.front]:
-                if (
-                    abs(edge.row - row) <= slack
-                    and edge not in pairs
-                    and (shift < 2 or edge[:3] not in self._before)
-                ):
+                if abs(edge.row - row) <= slack and edge not in pairs and (shift < 2 or edge[:3] not in self._before):
                     best, slack = edge, abs(edge.row - row)
             if best:
                 pairs[best] = track
         return [(track, edge) for edge, track in pairs.items()]
 
     def _update(self, pairs: list[tuple[Track, Edge]], edges: list[Edge]) -> None:
-        watched = [
-            track for track in self.all if track.confirmed and not track.misses and self._row(track) > 0
-        ]
+        watched = [track for track in self.all if track.confirmed and not track.misses and self._row(track) > 0]
         for track in self.all:
             track.misses += 1
         for track, edge in pairs:
@@ -153,13 +156,13 @@ class Tracks:
         self.all = [track for track in self.all if track not in dropped and self._lives(track)]
         taken = {edge for _, edge in pairs}
         self.all += [
-            Track(edge, deque([edge.row + self.scrolled], maxlen=12), edge.row)
-            for edge in edges
-            if edge not in taken
+            Track(edge, deque([edge.row + self.scrolled], maxlen=12), edge.row) for edge in edges if edge not in taken
         ]
 
     def _lives(self, track: Track) -> bool:
         """A note that was followed for a good way is still coming, even if something now hides it."""
         if not track.confirmed:
             return track.misses < min(track.sightings, 2)
-        return track.misses <= track.sightings or track.travel > self._rows / 6
+        return self._proven(track) or (
+            track.misses <= track.sightings and track.edge.row - self._row(track) < 2 * track.travel
+        )

@@ -1,0 +1,92 @@
+"""`gbscript eval`."""
+
+import json
+import signal
+
+import pytest
+
+from tests.agents.endpoint import Endpoint, completion, refusal
+from tests.agents.episodes import PACMAN, expected, transcript
+from tests.support.harness import eventually
+
+KEY = "sk-test-0123456789"
+ENVIRONMENT = {"OPENAI_API_KEY": KEY, "GBSCRIPT_TIMEOUT_SCALE": "4"}
+
+
+def with_model(endpoint, *arguments):
+    return "eval", "--out=out", "--model=pixels", "--base-url", endpoint.url, *arguments
+
+
+def summary(workspace):
+    return json.loads((workspace.out / "eval.json").read_text())
+
+
+def test_a_model_that_plays_from_the_frames_wins_and_bad_replies_cost_only_the_format_reward(workspace):
+    faults = {0: refusal(429), 3: completion(""), 9: completion("<action>up</action>?", "length"), 20: completion("up")}
+    with Endpoint(faults.get) as endpoint:
+        done = workspace.command(*with_model(endpoint, PACMAN, "-n1", "--history=0", "--json"), env=ENVIRONMENT)
+    (episode,) = json.loads(done.stdout)["episodes"]
+    assert (done.returncode, episode["seed"], episode["win"]) == (0, 0, 1)
+    assert episode["format_reward"] == pytest.approx(1 - 3 / episode["turns"])
+    assert episode["reward"] == pytest.approx(1.1 + 0.4 * episode["score_normalized"] + 0.1 * episode["format_reward"])
+
+
+def test_random_play_in_parallel_ends_in_a_table(workspace):
+    settings = "--set=player=random", "--set=num_examples=3", "--seed=5"
+    done = workspace.command("eval", "pacman", "--out=out", "--jobs=3", *settings, env=ENVIRONMENT)
+    assert "win 0.000 0.000 to 0.561" in " ".join(done.stdout.split())
+    assert [episode["seed"] for episode in summary(workspace)["episodes"]] == [5, 6, 7]
+    for episode in summary(workspace)["episodes"]:
+        lines = transcript(workspace.out / episode["folder"] / "screenshots" / episode["folder"])
+        game = expected(episode["seed"], [line["action"] for line in lines[1:]])[1]
+        assert (game.state, game.frame) == ("lost", episode["turns"])
+
+
+def test_an_endpoint_that_goes_down_loses_no_game_and_leaks_no_key(workspace):
+    script = workspace.write("""
+        steps:
+          - run: env
+          - launch: $PROBE
+          - wait_for_window: {regex: .}
+          - agent_loop: {prompt: Go., actions: {go: a}, settle: false, max_turns: 2, reward: "${turns}"}
+    """)
+    with Endpoint(lambda n: completion(KEY) if n < 3 else refusal(500, f"no quota for {KEY}")) as endpoint:
+        done = workspace.command(*with_model(endpoint, script, "-n9", "--retries=1"), env=ENVIRONMENT)
+    found = summary(workspace)
+    assert (done.returncode, found["status"], found["means"]["reward"]["mean"]) == (1, "failed", 2)
+    assert [[row["seed"] for row in found[part]] for part in ("episodes", "errors")] == [[0], [1, 2, 3]]
+    assert "no quota" in done.stdout
+    assert "5 not played" in done.stdout
+    written = b"".join(path.read_bytes() for path in workspace.out.rglob("*") if path.is_file())
+    assert b"GBSCRIPT_TIMEOUT_SCALE=4" in written
+    assert KEY not in done.stdout + done.stderr + written.decode("latin-1")
+
+
+def test_ctrl_c_while_the_model_thinks_keeps_the_finished_episodes(workspace):
+    with Endpoint(lambda number: 60.0 if number == 3 else None) as endpoint:
+        process = workspace.start(*with_model(endpoint, PACMAN, "--set=max_turns=2", "--json"), env=ENVIRONMENT)
+        eventually(lambda: len(endpoint.requests) == 4, 120)
+        process.send_signal(signal.SIGINT)
+        found = json.loads(process.communicate(timeout=40)[0])
+    assert (process.returncode, found["status"], len(found["episodes"]), found["errors"]) == (130, "interrupted", 1, [])
+    assert found == summary(workspace)
+    assert len(transcript(workspace.out / "seed-1/screenshots/seed-1")) == 2
+    eventually(lambda: workspace.processes() == [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["rhythm"], "an environment has one agent_loop"),
+        (["pacman", "--model=m"], "--model and --base-url go together"),
+        (["pacman", "--model=m", "--base-url=localhost:8000"], "--base-url is not"),
+        (["pacman", "--set=max_turn=3"], "did you mean 'max_turns'?"),
+        (["pacman", "--set=player=[left, jump]"], "'jump' is no action"),
+        (["pacman", "--set=player=nobody.py"], "there is no file nobody.py"),
+    ],
+)
+def test_a_wrong_call_is_refused_before_anything_is_played(workspace, arguments, message):
+    done = workspace.command("eval", *arguments)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert list(workspace.folder.iterdir()) == []

@@ -1,0 +1,76 @@
+import os
+import threading
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import psutil
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from gbscript.agents.gymnasium import ScriptEnv
+from gbscript.errors import InvalidInput, StepFailure
+from tests.agents.episodes import PACMAN, expected, frames
+
+FIFTEEN = Path(__file__).parents[2] / "examples/fifteen/fifteen.gbs.yaml"
+
+
+def test_check_env_passes_and_its_many_resets_leave_nothing_behind():
+    def holdings():
+        return len(os.listdir("/proc/self/fd")), threading.active_count(), len(psutil.Process().children())
+
+    with gymnasium.make("gbscript.agents.gymnasium:gbscript/Script-v0", script=PACMAN) as env:
+        before = holdings()
+        check_env(env.unwrapped, skip_render_check=True, skip_close_check=True)
+    assert np.all(np.array(holdings()) <= before)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_vector_of_four_runs_beside_an_open_environment(tmp_path):
+    with ScriptEnv(PACMAN, out=tmp_path, render_mode="rgb_array", action_repeat=2) as single:
+        single.reset(seed=9)
+        vector = gymnasium.make_vec("gbscript/Script-v0", 4, "async", script=PACMAN, max_turns=1)
+        try:
+            vector.reset(seed=0)
+            seen, _, _, truncated, _ = vector.step([2, 3, 2, 3])
+            for reply in "left", "I go <action>left</action>", "nonsense":
+                single.step(reply)
+            single.close()
+        finally:
+            vector.close()
+    assert truncated.all()
+    assert np.array_equal(seen, [expected(seed, [move])[0][-1] for seed, move in enumerate(["left", "right"] * 2)])
+    (folder,) = tmp_path.glob("seed-9-*/screenshots/seed-9")
+    assert np.array_equal(frames(folder), expected(9, ["left", "left", None], repeat=2)[0])
+    assert np.array_equal(single.render(), frames(folder)[-1])
+
+
+def test_a_crashed_game_is_an_error_and_the_next_reset_works():
+    with ScriptEnv(PACMAN) as env:
+        env.reset(seed=0)
+        with pytest.raises(InvalidInput, match="no action 4"):
+            env.step(4)
+        (game,) = [child for child in psutil.Process().children() if "--seed=0" in child.cmdline()]
+        game.kill()
+        with pytest.raises(StepFailure, match=r"killed by signal 9|has closed"):
+            env.step(0)
+        env.reset(seed=0)
+        while not env.step("down")[2]:
+            pass
+        with pytest.raises(gymnasium.error.ResetNeeded):
+            env.step(0)
+
+
+def test_a_program_that_logs_nothing_is_an_environment_by_eval_and_by_gymnasium(workspace):
+    moves = ["left", "up", "right", "down", "left", "up"]  # the first moves no tile
+    settings = "--set=size=2x2", f"--set=player=[{', '.join(moves)}]", "--timeout-scale=4"
+    process = workspace.start("eval", FIFTEEN, "-n1", "--out=out", *settings)
+    with ScriptEnv(FIFTEEN, size="2x2") as env:
+        first, _ = env.reset(seed=0)
+        steps = [env.step(move) for move in moves]
+    assert "solved 1" in process.communicate(timeout=120)[0]
+    assert [step[2] for step in steps] == [False] * 5 + [True]
+    assert sum(step[1] for step in steps) == pytest.approx(1 - 0.5 * 6 / 60 + 0.1)
+    # A frame caught in mid-slide would not be the same twice.
+    assert np.array_equal([first, *(step[0] for step in steps)], frames(workspace.out / "seed-0/screenshots/seed-0"))
+    assert np.array_equal(first, steps[0][0])
