@@ -18,6 +18,14 @@ class StepFailure(GbscriptError):
     """A step did not get what it wanted."""
 
 
+class WindowGone(StepFailure):
+    """The current window has closed. `pid` is that of its program, if it told."""
+
+    def __init__(self, title: str, pid: int | None) -> None:
+        super().__init__(f"the window '{title}' has closed")
+        self.pid = pid
+
+
 class InvalidInput(GbscriptError):
     """The script, its data or the call is wrong."""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from gbscript.authoring.spelling import step_line
 from gbscript.authoring.targets import window_titled
 from gbscript.checker.script import Block, Script, Statement, TimedRun
-from gbscript.errors import Interrupted, InvalidInput
+from gbscript.errors import Interrupted, InvalidInput, WindowGone
 from gbscript.geometry import Image
 from gbscript.language.diagnostics import shown_path
 from gbscript.language.files import read_text
@@ -22,7 +22,7 @@ from gbscript.runtime.run import Run
 from gbscript.steps.finding import view_of_file
 from gbscript.x11.capture import Frame
 from gbscript.x11.connection import Address
-from gbscript.x11.desktop import Desktop, WindowGone
+from gbscript.x11.desktop import Desktop
 from gbscript.x11.windows import Window
 
 _FRAMES, _FRAME_GAP = 5, 0.08

@@ -47,6 +47,12 @@ class Program:
             self.gone = not janitor.members([self.process.pid], self.mark)
         return self.gone or bool(self.code)
 
+    def ends_soon(self) -> bool:
+        """A window most often closes because its program has ended, which shows a moment later."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(0.5)
+        return self.code is not None
+
     def owns(self, pid: int | None) -> bool:
         return pid is not None and (pid == self.process.pid or janitor.belongs(pid, [self.process.pid], self.mark))
 

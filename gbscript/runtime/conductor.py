@@ -8,13 +8,12 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from gbscript.errors import StepFailure
+from gbscript.errors import StepFailure, WindowGone
 from gbscript.steps.base import Clock
 from gbscript.steps.context import Context
 from gbscript.steps.waits import program_on_screen
 from gbscript.timeline.events import INPUTS
 from gbscript.timeline.playback import Playback
-from gbscript.x11.desktop import WindowGone
 
 _TICK = 0.02
 _LOOK_EVERY = 0.1

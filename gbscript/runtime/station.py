@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import subprocess
 import time
 from collections.abc import Callable
 
 from gbscript.checker.script import Display
-from gbscript.errors import MachineError, StepFailure
+from gbscript.errors import MachineError, StepFailure, WindowGone
 from gbscript.machine import require_programs
 from gbscript.processes.logs import tail
 from gbscript.processes.programs import Programs
@@ -83,14 +82,9 @@ class Station:
             raise self._link.loss()
 
     def with_cause(self, failure: StepFailure) -> StepFailure:
-        """A window most often closes because its program has ended, which shows a moment later."""
-        from gbscript.x11.desktop import WindowGone
-
-        program = self._programs.owner(failure.window.pid) if isinstance(failure, WindowGone) else None
-        if program is None or program.dismissed:
-            return failure
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            program.process.wait(0.5)
+        """Adds the end of the program, if that is why its window closed."""
+        program = self._programs.owner(failure.pid) if isinstance(failure, WindowGone) else None
+        if program and not program.dismissed and program.ends_soon():
             return StepFailure(f"{failure.message}: {program.fate()}\n{program.last_words()}")
         return failure
 

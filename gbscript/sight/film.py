@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import time
 from collections import deque
@@ -34,8 +35,7 @@ class Film:
         right = math.ceil(max(lane.x + lane.width / 2 for lane in playfield.lanes))
         line = round(playfield.judge_y)
         top, bottom = (line, playfield.bottom) if playfield.upward else (playfield.top, line)
-        region = Box(left, top, right - left, max(1, bottom - top))
-        self._capture = lambda: capture(region)
+        self._capture = functools.partial(capture, Box(left, top, right - left, max(1, bottom - top)))
         self._last = self._capture()
         x, y = self._last.offset
         self.playfield = replace(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from threading import Event as Flag
 from typing import Any
 
@@ -20,7 +21,8 @@ _LEAST_CORRECTION = 0.0005
 class SongClock:
     """`shift` is added to the zero that the picture shows."""
 
-    def __init__(self, film: Film, beatmap: Beatmap, shift: float) -> None:
+    def __init__(self, film: Film, beatmap: Beatmap, shift: float, warn: Callable[[str], None]) -> None:
+        self._warn = warn
         self._film = film
         self._sync = Sync(film.playfield, beatmap)
         self._shift = shift
@@ -53,6 +55,8 @@ class SongClock:
                 zero = self.look(_FOLLOWING_PACE)
             except StepFailure:
                 return  # the window or the server has gone, which the timeline finds out for itself
+            if self._sync.lost:
+                self._warn("the notes on screen stopped fitting the beatmap, so the clock may be wrong")
             if zero is not None and abs(zero - playback.zero) > _LEAST_CORRECTION:
                 playback.move_zero(zero)
                 self.measured["corrections"] += 1

@@ -7,16 +7,20 @@ import itertools
 import json
 from collections import deque
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
+from gbscript.errors import StepFailure
 from gbscript.geometry import Box, Image
 from gbscript.steps.arguments import OutputPath, Region
 from gbscript.steps.base import Arguments, Waiting
 from gbscript.steps.context import Context
 from gbscript.steps.waits import Wait, program_on_screen
 from gbscript.vision.playfield import Lane, Playfield
+
+if TYPE_CHECKING:
+    from gbscript.sight.film import Film
 
 _FRAMES_KEPT = 12
 _FRAME_GAP = 0.03
@@ -50,6 +54,16 @@ class Calibration(Arguments, extra="ignore"):
             height if self.bottom_px is None else self.bottom_px - self.window_y,
             self.upward,
         )
+
+    def film(self, ctx: Context) -> Film:
+        """The live frames of these lanes in the current window."""
+        from gbscript.sight.film import Film
+
+        area, camera = ctx.desktop.area(), ctx.desktop.camera
+        playfield = self.playfield(area.h)
+        if not (0 <= playfield.judge_y < area.h and all(0 <= lane.x < area.w for lane in playfield.lanes)):
+            raise StepFailure(f"the calibrated lanes do not fit the {area.w}x{area.h} window", "calibrate them again")
+        return Film(lambda box: camera.capture(box.moved(area.x, area.y), area[:2]), playfield)
 
 
 class CalibrateLanes(Waiting):

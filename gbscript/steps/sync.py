@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import math
+from typing import Annotated
 
+from pydantic import Field, model_validator
+
+from gbscript.errors import InvalidInput
 from gbscript.steps.base import Arguments, Clock
 from gbscript.steps.context import Context
 from gbscript.steps.lanes import Calibration
@@ -18,18 +22,24 @@ class Note(Arguments, extra="ignore"):
 class Sync(Arguments):
     lanes: Calibration
     """The result of `calibrate_lanes`."""
-    notes: list[Note]
+    notes: Annotated[list[Note], Field(min_length=1)]
     """Rows with `target_ms` and `lane`."""
 
+    @model_validator(mode="after")
+    def _in_the_lanes(self) -> Sync:
+        count = len(self.lanes.lanes)
+        for note in self.notes:
+            if not 0 <= note.lane < count:
+                where = f"the note at {note.target_ms:g} ms is in lane {note.lane}"
+                raise InvalidInput(f"{where}, but the lanes are 0 to {count - 1}")
+        return self
+
     def lock(self, ctx: Context, timeout: float | None, offset: float) -> Clock:
-        from gbscript.sight.film import Film
         from gbscript.sight.song_clock import SongClock
         from gbscript.vision.notes.beatmap import Arrival, Beatmap
 
-        area, camera = ctx.desktop.area(), ctx.desktop.camera
-        film = Film(lambda box: camera.capture(box.moved(area.x, area.y), area[:2]), self.lanes.playfield(area.h))
         beatmap = Beatmap(Arrival(note.target_ms / 1000, note.lane) for note in self.notes)
-        clock = SongClock(film, beatmap, offset - ctx.controls.latency)
+        clock = SongClock(self.lanes.film(ctx), beatmap, offset - ctx.controls.latency, ctx.warn)
         wait = Wait(ctx, math.inf if timeout is None else timeout, program_on_screen(ctx), every=0)
         for _ in wait:
             if (zero := clock.look()) is not None:

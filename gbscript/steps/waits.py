@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gbscript.errors import InvalidInput, StepFailure
+from gbscript.errors import InvalidInput, StepFailure, WindowGone
 from gbscript.geometry import Box
 from gbscript.language.durations import show_duration
 from gbscript.steps.context import Context
@@ -77,8 +77,6 @@ class Wait:
 
     def frames(self, region: Box | None = None) -> Iterator[Frame]:
         """A fresh frame for each try at which the window is there."""
-        from gbscript.x11.desktop import WindowGone
-
         for _ in self:
             try:
                 frame = self._ctx.desktop.capture(region)

@@ -6,19 +6,13 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from gbscript.errors import StepFailure
+from gbscript.errors import StepFailure, WindowGone
 from gbscript.geometry import Box
 from gbscript.x11.capture import Camera, Frame
 from gbscript.x11.connection import Address, Connection, server_alive
 from gbscript.x11.windows import Window, Windows
 
 _YOUTH, _REPLACEMENT = 2.0, 0.3
-
-
-class WindowGone(StepFailure):
-    def __init__(self, window: Window) -> None:
-        super().__init__(f"the window '{window.title}' has closed")
-        self.window = window
 
 
 class Desktop:
@@ -63,7 +57,7 @@ class Desktop:
         patience = time.monotonic() + _REPLACEMENT * (time.monotonic() < self.chosen_at + _YOUTH)
         while not (heirs := [w for w in self.windows.visible() if w.pid == last.pid and self._wanted(w)]):
             if time.monotonic() >= patience:
-                raise WindowGone(last)
+                raise WindowGone(last.title, last.pid)
             time.sleep(0.005)
         self.choose(heirs[0], self._wanted)
         return heirs[0].box

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from gbscript.vision.notes.reader import SightReader
 from gbscript.vision.playfield import Lane, Playfield
 
 SHAPES = ("bar", "circle", "ring", "diamond", "arrow")
@@ -146,3 +147,24 @@ def random_stage(seed, seconds=6.0, holds=0.12):
         note_length=rng.randint(5, 12) * 2,
         **{flag: rng.random() < 0.5 for flag in flags},
     )
+
+
+def read_by_sight(stage, frames):
+    """The notes missed, the presses near no note, and each hit's errors in seconds: the press, and a hold's release."""
+    reader, presses = SightReader(stage.playfield), []
+    for image, time in frames:
+        reader.see(image, time)
+        for stroke in reader.strokes(time + 0.005):
+            if stroke.down:
+                presses.append([stroke.lane, stroke.time, None])
+            else:
+                next(press for press in reversed(presses) if press[0] == stroke.lane)[2] = stroke.time
+    missed, errors = [], []
+    for at, lane, length in stage.rows:
+        near = [press for press in presses if press[0] == lane and abs(press[1] - at) < 0.07]
+        if not near:
+            missed.append((at, lane))
+            continue
+        presses.remove(near[0])
+        errors += [near[0][1] - at, *([(near[0][2] or np.inf) - at - length] if length else [])]
+    return missed, presses, np.array(errors)

@@ -50,7 +50,7 @@ class Beatmap:
             return np.full_like(times, np.inf)
         after = np.searchsorted(targets, times).clip(max=len(targets) - 1)
         before = (after - 1).clip(min=0)
-        return np.where(times - targets[before] < targets[after] - times, targets[before], targets[after])
+        return targets[np.where(times - targets[before] < targets[after] - times, before, after)]
 
     def match(self, seen: Sequence[Arrival], since: float, near: float | None = None) -> Match | None:
         """The zero that best explains `seen`, which is every note due from `since` to the last of them.

@@ -27,8 +27,6 @@ class Sync:
         """When the picture's song began, reckoned from the next notes due. None until locked."""
         self.match: Match | None = None
         """The latest attempt to lock."""
-        self.confirmed = False
-        """Whether enough notes have fitted to rule out chance."""
         self._beatmap = beatmap
         self._targets: dict[int, float | None] = {}
         self._fitted: deque[bool] = deque(maxlen=_RECENT)
@@ -50,9 +48,8 @@ class Sync:
             return
         if self._first_note is None:
             self._first_note = time
-        if self.zero is None or self.lost:
-            if time - self._first_note >= _WATCH:
-                self._lock(notes, motion, since=max(self._began + _UNSEEN, time))
+        if (self.zero is None or self.lost) and time - self._first_note >= _WATCH:
+            self._lock(notes, motion, since=max(self._began + _UNSEEN, time))
         if self.zero is not None:
             self._follow(notes, motion, self.zero)
 
@@ -81,7 +78,6 @@ class Sync:
                 self._targets[note.serial] = nearest if fits else None
             if (target := self._targets[note.serial]) is not None:
                 known.append((arrival, arrival - target))
-        self.confirmed = self.confirmed or sum(self._fitted) >= _RECENT - 2
         coming = [(arrival, zero) for arrival, zero in known if arrival > motion.time - 0.05]
         if coming:
             self.zero = median(zero for arrival, zero in coming if arrival < coming[0][0] + 0.25)

@@ -106,8 +106,14 @@ class NoteTracker:
             length = self._head_length(front, silhouette)
             if not back and front.travel < min(tallest, 1.5 * length + 10):
                 return None  # Part of it may still pass for backdrop, if it was in the first frame.
+        body = silhouette.width[lane, max(0, round(front.place - self._tracks.scrolled)) :] > 0
+        front.trailing += not front.misses and len(body) > tallest and bool(body[: int(1.5 * tallest)].all())
         if behind and not back:
-            return Note(front.serial, lane, start + length / 2)
+            # A body that was in the first frame passes for backdrop, and its tail then for the front of a note.
+            end = behind.place + origin if front.trailing >= 3 else None
+            return Note(front.serial, lane, start + length / 2, end)
+        if not back and len(body) == self._backdrop.rows and not body[: len(body) // 2].any():
+            return Note(front.serial, lane, start + length / 2)  # Its tail went by unseen.
         capped = back is not None and back.width >= front.width - 1
         return Note(front.serial, lane, start + length / 2, start + span - capped * length / 2)
 

@@ -14,6 +14,8 @@ from gbscript.vision.notes.edges import Edge
 _FASTEST = 6000.0
 """Pixels a second."""
 _SIGHTINGS, _TRAVEL = 4, 10.0
+_LONGEST_HIDDEN, _LONGEST_TEXT = 0.4, 1.0
+"""Seconds for which notes may pass behind something, and for which text may outlast them."""
 _serials = count()
 
 Sides = dict[tuple[int, bool], list[Edge]]
@@ -36,6 +38,8 @@ class Track:
     """How far it has since moved inside some longer shape."""
     confirmed: bool = False
     place: float = 0.0
+    trailing: int = 0
+    """In how many frames a long body was seen behind it."""
     widths: list[int] = field(default_factory=list)
 
     @property
@@ -68,6 +72,8 @@ class Tracks:
         self.all: list[Track] = []
         self.scrolled = 0.0
         self._rows = rows
+        self._blind = 0.0
+        """Seconds since the scroll was last measured."""
         self._before: set[tuple[int, bool, int]] = set()
 
     def advance(self, edges: list[Edge], covered: NDArray[np.bool_], elapsed: float, speed: float) -> bool:
@@ -85,6 +91,7 @@ class Tracks:
         else:
             step = speed * elapsed if shift is None else shift
         self.scrolled += step
+        self._blind = 0.0 if moves else self._blind + elapsed
         self._before = {edge[:3] for edge in edges}
         if step >= 0.3 or not moves:
             self._update(pairs, edges)
@@ -123,9 +130,13 @@ class Tracks:
         agree = np.abs(shifts[:, None] - shifts) <= 1.2
         surprise = np.abs(shifts - speed * elapsed) / (speed * elapsed + 4)
         support = (agree @ weights) * (1 + 1 / (1 + surprise))
+        # Only notes can change the pace: while they are hidden or absent, text's drift must not be taken for theirs.
         if any(self._proven(track) and self._row(track) > 0 for track in self.all):
-            # Only notes can change the pace: while they pass behind text, its drift must not be taken for theirs.
-            support *= (surprise < 0.35) | (agree @ proofs >= 2)
+            plausible = (surprise < 0.35) | (self._blind > _LONGEST_HIDDEN)
+        else:
+            plausible = (shifts > 0.4 * speed * elapsed) | (self._blind > _LONGEST_TEXT)
+        if speed:
+            support *= plausible | (agree @ proofs >= 2)
         return float(shifts[np.argmax(support)]) if support.any() else None
 
     def _pair(self, sides: Sides, shift: float) -> list[tuple[Track, Edge]]:

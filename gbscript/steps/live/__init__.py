@@ -1,1 +1,0 @@
-"""The parts of steps that need slow imports. Only a live run loads them."""

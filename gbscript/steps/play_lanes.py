@@ -1,0 +1,82 @@
+"""Playing a lane game by sight."""
+
+from __future__ import annotations
+
+import importlib
+import math
+import time
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from gbscript.errors import InvalidInput, StepFailure, WindowGone
+from gbscript.language.durations import show_duration
+from gbscript.steps.arguments import Duration, Key, Offset
+from gbscript.steps.base import Step
+from gbscript.steps.context import Context
+from gbscript.steps.lanes import Calibration
+from gbscript.steps.waits import Wait, program_on_screen
+
+_CHECK_EVERY = 0.2
+
+
+class PlayLanes(Step):
+    """Plays a lane game with no beatmap: it tracks the notes, and presses each lane's key as they reach the line.
+
+    Hold notes are held. Gives `presses`, `frames` (looked at), `speed_px_s` and `core_share`: the processor time
+    that this took, over its duration.
+    """
+
+    lanes: Calibration
+    """The result of `calibrate_lanes`."""
+    keys: list[Key]
+    """One for each lane, from the left."""
+    until: Annotated[Literal["exit"] | Duration, Field(union_mode="left_to_right")] = "exit"
+    """How long to play. It also ends when the window closes."""
+    offset: Offset = 0.0
+    """Added to each press, for a game that judges later or sooner than it shows. It may be negative."""
+    timeout: Duration | None = None
+    """The step fails if it is still playing after this long."""
+
+    @model_validator(mode="after")
+    def _a_key_for_each_lane(self) -> PlayLanes:
+        if len(self.keys) != len(self.lanes.lanes):
+            raise InvalidInput(f"there are {len(self.keys)} keys for {len(self.lanes.lanes)} lanes")
+        return self
+
+    @classmethod
+    def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
+        importlib.import_module("gbscript.sight.sight_player")
+
+    def run(self, ctx: Context) -> dict[str, Any]:
+        from gbscript.sight.sight_player import SightPlayer
+
+        program = program_on_screen(ctx)
+        wait = Wait(ctx, math.inf if self.timeout is None else self.timeout, program, every=0)
+        length = math.inf if self.until == "exit" else self.until
+        worked, checked = time.process_time(), 0.0
+        with ctx.timeline() as playback:
+            player = SightPlayer(self.lanes.film(ctx), playback, self.keys, self.offset - ctx.controls.latency)
+            for _ in wait:
+                if wait.elapsed >= length or (program and program.ended()):
+                    break
+                if playback.lost_focus or wait.elapsed - checked >= _CHECK_EVERY:
+                    checked = wait.elapsed
+                    try:
+                        ctx.desktop.claim_input()
+                    except WindowGone:
+                        if program:
+                            program.ends_soon()
+                        break
+                playback.wait(0)
+                player.look()
+            else:
+                ctx.show(ctx.desktop.capture().pixels)
+                raise wait.failure("the game to exit" if self.until == "exit" else f"{show_duration(length)} of play")
+        if program and program.code and not program.dismissed:
+            raise StepFailure(f"{program.fate()} while its lanes were being played\n{program.last_words()}")
+        if not player.measured["presses"]:
+            ctx.warn("play_lanes saw no note reach the line")
+        player.measured["core_share"] = round((time.process_time() - worked) / wait.elapsed, 3)
+        return player.measured
