@@ -67,7 +67,7 @@ class Film:
         first = before = self._capture()
         none_missed = _alike(first, self._last)
         previous, self._appeared = self._appeared, None
-        while before.time - first.time < _STILL:
+        while before.time - first.time < (_STILL if none_missed else _STILL / 2):
             time.sleep(_IDLE_POLL if previous is None else _POLL)
             self._last = frame = self._capture()
             if not _alike(frame, before):
@@ -78,7 +78,8 @@ class Film:
                     self._intervals.append(self._appeared - previous)
                 return frame.pixels, self._appeared
             before = frame
-        return before.pixels, before.time
+        # A frame that was there at the first look is at least that old.
+        return before.pixels, before.time if none_missed else first.asked
 
 
 def _taken(frame: Frame) -> float:

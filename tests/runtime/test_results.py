@@ -1,10 +1,10 @@
 """The results folder and the record."""
 
-import json
-import os
 import signal
+import subprocess
+import sys
 
-from tests.support.harness import eventually
+from tests.support.harness import COMMAND, eventually
 
 
 def test_a_new_run_removes_its_own_old_files_and_nothing_else(workspace):
@@ -104,9 +104,12 @@ def test_a_program_that_logs_a_gigabyte_costs_little_memory(workspace):
         - assert_log: {contains: won, timeout: 200s}
         - assert_log: {regex: 'frame (\\d+)', as: frames}
     """)
-    with workspace.start("run", script, "--out", "out", "--json") as run:
-        record = json.load(run.stdout)
-        usage = os.wait4(run.pid, 0)[2]
+    # A child starts with its parent's peak, so a small process stands between this one and the run.
+    peak = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-c", peak, *COMMAND, "run", script, "--out", workspace.out]
+    kilobytes = int(subprocess.check_output(command).split()[-1])
     (workspace.out / "big.log").unlink()
-    assert record["status"] == "passed"
-    assert usage.ru_maxrss < 400_000
+    assert kilobytes < 400_000

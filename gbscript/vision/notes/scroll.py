@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 _SPANS = (1.2, 0.6, 0.3, 0.15, 0.07)
 _FEWEST = 4
 _SLOWEST = 20.0
+_SHORTEST_PAUSE, _LONGEST_HITCH = 0.02, 0.25
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,15 @@ class Scroll:
 
     def __init__(self) -> None:
         self._samples: deque[tuple[float, float]] = deque()
+        self._stood = False
         self.motion: Motion | None = None
         """None until movement is seen, and while the lanes stand still."""
         self.speed = 0.0
         """The last speed at which they moved."""
 
     def add(self, time: float, position: float) -> None:
+        if self._standing(time, position):
+            return
         self._samples.append((time, position))
         while time - self._samples[0][0] > _SPANS[0]:
             self._samples.popleft()
@@ -59,6 +63,22 @@ class Scroll:
         # A frame can be shown late but never early, so the truth is nearer the most advanced ones.
         self.motion = Motion(time, position + _quantile(errors, 0.75), speed, _quantile(off, 0.5) / speed)
         self.speed = speed
+
+    def _standing(self, time: float, position: float) -> bool:
+        """A short standstill is taken for lost frames. Where the notes are after it shows whether the game paused."""
+        if not self.speed:
+            return False
+        last_time, last_position = self._samples[-1]
+        if position - last_position < 0.3 and (time - last_time) * self.speed > 3:
+            self._stood = True
+            if time - last_time > _LONGEST_HITCH:
+                self.motion = None
+            return True
+        paused = time - last_time - (position - last_position) / self.speed
+        if self._stood and paused > _SHORTEST_PAUSE:
+            self._samples = deque((when + paused, where) for when, where in self._samples)
+        self._stood = False
+        return False
 
 
 def _fit(times: NDArray[np.float64], positions: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:

@@ -74,6 +74,8 @@ class Tracks:
         self._rows = rows
         self._blind = 0.0
         """Seconds since the scroll was last measured."""
+        self._stood = 0.0
+        """Seconds for which the notes have been seen not to move."""
         self._before: set[tuple[int, bool, int]] = set()
 
     def advance(self, edges: list[Edge], covered: NDArray[np.bool_], elapsed: float, speed: float) -> bool:
@@ -92,6 +94,7 @@ class Tracks:
             step = speed * elapsed if shift is None else shift
         self.scrolled += step
         self._blind = 0.0 if moves else self._blind + elapsed
+        self._stood = self._stood + elapsed if moves and step < 0.3 else 0.0
         self._before = {edge[:3] for edge in edges}
         if step >= 0.3 or not moves:
             self._update(pairs, edges)
@@ -113,7 +116,7 @@ class Tracks:
 
     def _vote(self, sides: Sides, elapsed: float, speed: float) -> float | None:
         """The shift that carries the most tracks onto edges; among equals, the nearest to the expected."""
-        reach = int(min(self._rows, (3 * speed or _FASTEST) * elapsed + 12))
+        reach = int(min(self._rows, (3 * speed or _FASTEST) * (elapsed + self._stood) + 12))
         votes = []
         for track in self.all:
             row = self._row(track)
@@ -128,7 +131,9 @@ class Tracks:
             return None
         shifts, weights, proofs = np.array(votes).T
         agree = np.abs(shifts[:, None] - shifts) <= 1.2
-        surprise = np.abs(shifts - speed * elapsed) / (speed * elapsed + 4)
+        # After a standstill, a game either goes on where it stopped or jumps to where its clock has got to.
+        likely = speed * np.array([[elapsed], [elapsed + self._stood]])
+        surprise = (np.abs(shifts - likely) / (likely + 4)).min(axis=0)
         support = (agree @ weights) * (1 + 1 / (1 + surprise))
         # Only notes can change the pace: while they are hidden or absent, text's drift must not be taken for theirs.
         if any(self._proven(track) and self._row(track) > 0 for track in self.all):
