@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from gbscript.language.values import brief, kind_of, size_of, within_size
 
 Names = dict[str, Any]
 LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
+_CONTAINERS = (list, dict)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 
 
@@ -207,13 +208,18 @@ class Compiler:
 
     def _sequence(self, *items: Any) -> Code:
         codes = [self.compile(item) for item in items]
-        return lambda run: _collect(run, (code(run) for code in codes))
+        return lambda run: _written_out(run, [code(run) for code in codes])
 
     _pair = _sequence
 
     def _mapping(self, *pairs: Any) -> Code:
-        code = self._sequence(*pairs)
-        return lambda run: _to_mapping(code(run))
+        code = self._sequence(*(part for pair in pairs for part in pair.children))
+
+        def build(run: Evaluation) -> dict[Any, Any]:
+            parts = code(run)
+            return _to_mapping(list(zip(parts[::2], parts[1::2], strict=True)))
+
+        return build
 
     def _mapping_comprehension(self, pair: Any, *loops: Any) -> Code:
         code = self._comprehension(pair, *loops)
@@ -272,8 +278,17 @@ def _collect(run: Evaluation, values: Iterator[Any]) -> list[Any]:
     return result
 
 
-def _to_mapping(pairs: list[list[Any]]) -> dict[Any, Any]:
+def _written_out(run: Evaluation, values: list[Any]) -> list[Any]:
+    """The expression's own length bounds how many they are, so only the large ones need weighing."""
+    size = 0
+    for value in values:
+        if isinstance(value, _CONTAINERS) or (isinstance(value, str) and len(value) > 100):
+            size = within_size(size + run.weigh(value))
+    return values
+
+
+def _to_mapping(pairs: Sequence[Sequence[Any]]) -> dict[Any, Any]:
     for key, _ in pairs:
-        if isinstance(key, list | dict):
+        if isinstance(key, _CONTAINERS):
             raise InvalidInput(f"a key must be text or a number, not {kind_of(key)}")
     return {key: value for key, value in pairs}  # noqa: C416
