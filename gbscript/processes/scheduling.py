@@ -8,6 +8,7 @@ import os
 import platform
 import struct
 import threading
+from collections.abc import Iterable, Iterator, Sequence
 
 NO_PRIORITY = "GBSCRIPT_NO_PRIORITY"
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274, "riscv64": 274}
@@ -39,6 +40,23 @@ def wake_promptly() -> bool:
     except OSError:
         return False
     return True
+
+
+@contextlib.contextmanager
+def on_one_core(pids: Sequence[int]) -> Iterator[None]:
+    """Keeps processes together, so that a message between them never waits for a sleeping core to wake."""
+    cores = sorted(os.sched_getaffinity(0))
+
+    def confine(allowed: Iterable[int]) -> None:
+        for pid in pids:
+            with contextlib.suppress(OSError):
+                os.sched_setaffinity(pid, allowed)
+
+    confine([cores[sum(pids[:1]) % len(cores)]])  # by process id, so that runs side by side spread out
+    try:
+        yield
+    finally:
+        confine(cores)
 
 
 def give_way() -> None:

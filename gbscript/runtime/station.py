@@ -56,7 +56,7 @@ class Station:
         with server_alive():
             self.desktop = Desktop(address, private=server is not None)
             exits.callback(self.desktop.close)
-            self.controls = Controls(self.desktop, self._link, sleep)
+            self.controls = Controls(self.desktop, self._link, sleep, server.process.pid if server else None)
             if server and wanted.window_manager:
                 self._start_manager(list(wanted.window_manager), sleep)
         self.desktop.capture()

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from gbscript.errors import StepFailure
 from gbscript.geometry import Box
+from gbscript.processes.scheduling import on_one_core
 from gbscript.timeline.events import DEFAULT_HOLD, Event
 from gbscript.timeline.link import DispatcherLink
 from gbscript.timeline.orders import Add, Report
@@ -29,9 +30,12 @@ _LONGEST_YIELD = 0.006
 
 
 class Controls:
-    """`sleep` is the run's, which raises when the run is to stop."""
+    """`sleep` is the run's, which raises when the run is to stop. `server` is the X server's id, if it is ours."""
 
-    def __init__(self, desktop: Desktop, link: DispatcherLink, sleep: Callable[[float], None]) -> None:
+    def __init__(
+        self, desktop: Desktop, link: DispatcherLink, sleep: Callable[[float], None], server: int | None
+    ) -> None:
+        self._key_path = [server, link.process.pid] if server else []
         self._desktop = desktop
         self._link = link
         self._sleep = sleep
@@ -76,7 +80,8 @@ class Controls:
         area = self._desktop.current.box if self._desktop.current else self._desktop.screen
         playback = self._open[order.track] = Playback(self._link, order, lambda events: self._encode(events, area))
         try:
-            yield playback
+            with contextlib.nullcontext() if patient else on_one_core(self._key_path):
+                yield playback
         finally:
             playback.cancel()
             del self._open[order.track]
