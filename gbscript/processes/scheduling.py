@@ -8,7 +8,7 @@ import os
 import platform
 import struct
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 NO_PRIORITY = "GBSCRIPT_NO_PRIORITY"
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274, "riscv64": 274}
@@ -44,19 +44,27 @@ def wake_promptly() -> bool:
 
 @contextlib.contextmanager
 def on_one_core(pids: Sequence[int]) -> Iterator[None]:
-    """Keeps processes together, so that a message between them never waits for a sleeping core to wake."""
-    cores = sorted(os.sched_getaffinity(0))
+    """Gives these processes one core, and keeps the calling thread and those that it starts off it.
 
-    def confine(allowed: Iterable[int]) -> None:
-        for pid in pids:
-            with contextlib.suppress(OSError):
-                os.sched_setaffinity(pid, allowed)
-
-    confine([cores[sum(pids[:1]) % len(cores)]])  # by process id, so that runs side by side spread out
+    A message between them then waits neither for a sleeping core to wake nor for our own vision work.
+    """
+    cores = os.sched_getaffinity(0)
+    if not pids or len(cores) < 2:
+        yield
+        return
+    theirs = {sorted(cores)[pids[0] % len(cores)]}  # by process id, so that runs side by side spread out
+    _confine(pids, theirs)
+    _confine([0], cores - theirs)
     try:
         yield
     finally:
-        confine(cores)
+        _confine([*pids, 0], cores)
+
+
+def _confine(pids: Sequence[int], cores: set[int]) -> None:
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(pid, cores)
 
 
 def give_way() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -23,12 +24,13 @@ class PictureWriter:
 
     def save(self, pixels: Image, path: Path, compression: int) -> None:
         self._room.acquire()
-        self._waiting[self._encoder.submit(self._write, pixels, path, compression)] = path
+        self._waiting[self._encoder.submit(self._write, pixels, path, compression, os.sched_getaffinity(0))] = path
 
-    def _write(self, pixels: Image, path: Path, compression: int) -> None:
+    def _write(self, pixels: Image, path: Path, compression: int, cores: set[int]) -> None:
         from PIL import Image as Pillow
 
         try:
+            os.sched_setaffinity(0, cores)  # the caller's, which during a timeline leave one to the keys
             with self._results.output(path) as partial:
                 Pillow.fromarray(pixels).save(partial, "PNG", compress_level=compression)
         finally:

@@ -95,3 +95,13 @@ def test_keys_go_on_while_the_interpreter_is_stopped(workspace):
         finally:
             os.kill(process.pid, signal.SIGCONT)
         assert process.wait() == 0
+
+
+def test_the_cores_are_given_back_after_a_timeline(workspace):
+    cores = os.sched_getaffinity(0)
+    record = workspace.passes("""
+        - press_at: {at: 10ms, key: a}
+        - run: {command: ["${python}", -c, "import os; print(len(os.sched_getaffinity(0)))"], as: child}
+    """)
+    assert int(record.names["child"]["output"]) == len(cores)
+    assert os.sched_getaffinity(0) == cores
