@@ -8,12 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from gbscript.checker.loading import find_script, load_script
 from gbscript.errors import GbscriptError, InvalidInput, MachineError, StepFailure
 from gbscript.geometry import Box
 from gbscript.language.diagnostics import ScriptError
+from gbscript.runtime.options import plain_variables
 from gbscript.runtime.record import RunRecord
 from gbscript.runtime.rehearsal import rehearse
 from gbscript.runtime.run import Run
@@ -56,7 +55,7 @@ def run(
     """Runs a script, as `gbscript run` does. A run that fails gives a record that says so, and does not raise."""
     mishaps: list[str] = []
     settings = RunSettings(display, timeout_scale, video)
-    options = settings.options(None if out is None else Path(out), _plain(variables), mishaps)
+    options = settings.options(None if out is None else Path(out), plain_variables(variables or {}), mishaps)
     record = Run(find_script(script), options).execute()
     for mishap in mishaps:
         warnings.warn(mishap, stacklevel=2)
@@ -65,9 +64,4 @@ def run(
 
 def dry_run(script: str | os.PathLike[str], *, variables: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The plan, as `gbscript run --dry-run --json` prints it. Raises ScriptError with every fault of the script."""
-    return rehearse(load_script(find_script(script), _plain(variables))).as_json()
-
-
-def _plain(variables: Mapping[str, Any] | None) -> dict[str, Any]:
-    given = {name: os.path.abspath(v) if isinstance(v, os.PathLike) else v for name, v in (variables or {}).items()}
-    return dict(to_jsonable_python(given))
+    return rehearse(load_script(find_script(script), plain_variables(variables or {}))).as_json()

@@ -11,8 +11,6 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from gbscript.agents.model import KEY_VARIABLE
 from gbscript.checker.loading import find_script, load_script
 from gbscript.episode.turns import Episode, Reply, Standing
@@ -28,12 +26,6 @@ from gbscript.steps.agent_loop import AgentLoop
 from gbscript.steps.context import Context
 
 _ERRORS = {kind.exit_code: kind for kind in (StepFailure, InvalidInput, MachineError, Interrupted)}
-
-
-def plain_variables(variables: Mapping[str, Any]) -> dict[str, Any]:
-    """Python's values as a script's."""
-    given = {name: os.path.abspath(v) if isinstance(v, os.PathLike) else v for name, v in variables.items()}
-    return dict(to_jsonable_python(given))
 
 
 class Environment:

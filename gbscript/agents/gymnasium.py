@@ -12,7 +12,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from gbscript.agents.environment import Environment, LiveEpisode, plain_variables
+from gbscript.agents.environment import Environment, LiveEpisode
+from gbscript.runtime.options import plain_variables
 from gbscript.episode.turns import Reply, Standing
 from gbscript.errors import InvalidInput, StepFailure
 from gbscript.geometry import Image

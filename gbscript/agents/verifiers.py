@@ -13,7 +13,8 @@ from verifiers.legacy.clients.openai_chat_completions_client import content_to_t
 from verifiers.legacy.types import Response, ResponseMessage
 from verifiers.legacy.utils.message_utils import normalize_messages
 
-from gbscript.agents.environment import Environment, LiveEpisode, plain_variables
+from gbscript.agents.environment import Environment, LiveEpisode
+from gbscript.runtime.options import plain_variables
 from gbscript.agents.model import NO_REPLY, frame_message
 from gbscript.episode.turns import Reply, Standing
 from gbscript.errors import GbscriptError, InvalidInput

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import to_jsonable_python
 
 from gbscript.runtime.record import Entry
 from gbscript.steps.context import Context
@@ -42,3 +45,9 @@ class Options:
     """Entered with the context and the record's data before the first step, and left after the last."""
     on_recorded: Callable[[Path], None] | None = None
     """Called with the results folder once run.json is final, while the folder is still the run's."""
+
+
+def plain_variables(variables: Mapping[str, Any]) -> dict[str, Any]:
+    """Python's values as a script's."""
+    given = {name: os.path.abspath(v) if isinstance(v, os.PathLike) else v for name, v in variables.items()}
+    return dict(to_jsonable_python(given))

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gbscript.vision.lanes.scene import Array, Scene, distance, runs, strongest
+from gbscript.vision.lanes.scene import Array, Scene, distance, strongest
+from gbscript.vision.runs import runs
 
 BAND = 6
 """Rows averaged into one, which calms grain and leaves upright edges as they are."""

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from gbscript.vision.lanes.columns import Strip
-from gbscript.vision.lanes.scene import Array, Scene, distance, runs, strongest
+from gbscript.vision.lanes.scene import Array, Scene, distance, strongest
+from gbscript.vision.runs import runs
 
 THICKEST_LINE, THICKEST_ZONE = 15, 81
 THINNEST_NOTE = 7

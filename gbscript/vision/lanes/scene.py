@@ -88,13 +88,6 @@ def distance(a: Array, b: Array) -> Array:
     return strongest(np.abs(a.astype(np.int16) - b.astype(np.int16)))
 
 
-def runs(flags: Array) -> list[tuple[int, int]]:
-    """The start and the stop of every stretch of true values."""
-    padded = np.concatenate(([False], flags.astype(bool), [False]))
-    turns = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
-    return list(zip(turns[::2], turns[1::2], strict=True))
-
-
 def _blank(frame: Image) -> bool:
     return frame.size == 0 or bool((frame[::5] == frame[0]).all() and (frame[0] == frame[0, 0]).all())
 

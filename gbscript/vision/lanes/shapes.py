@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 
 from gbscript.geometry import Image
-from gbscript.vision.lanes.scene import Array, runs, strongest
+from gbscript.vision.lanes.scene import Array, strongest
+from gbscript.vision.runs import runs
 
 CONTRASTS = (9, 26, 64)
 """Outlines are traced at each: the first finds dim shapes, the last frees bright ones from a busy backdrop."""

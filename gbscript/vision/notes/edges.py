@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gbscript.vision.notes.silhouette import COLUMNS, Silhouette
+from gbscript.vision.runs import runs
 
 _NARROWEST = COLUMNS // 4 + 1
 _BAR_LINE = 4
@@ -34,7 +35,7 @@ def find_edges(silhouette: Silhouette, note_lengths: Sequence[float | None]) -> 
     edges = []
     for lane, (width, length) in enumerate(zip(widths, note_lengths, strict=True)):
         near = max(3, int(length * 0.6)) if length else rows
-        for start, end in _runs(width > 0):
+        for start, end in runs(width > 0):
             shape = width[start:end]
             if end - start < 2 or shape.max() < _NARROWEST:
                 continue
@@ -46,13 +47,6 @@ def find_edges(silhouette: Silhouette, note_lengths: Sequence[float | None]) -> 
                 for row in _seams(shape, silhouette.contrast[lane, start:end], length):
                     edges += [Edge(lane, front, start + row, int(shape.max()), True) for front in (False, True)]
     return edges
-
-
-def _runs(mask: NDArray[np.bool_]) -> list[list[int]]:
-    padded = np.zeros(len(mask) + 2, bool)
-    padded[1:-1] = mask
-    runs: list[list[int]] = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
-    return runs
 
 
 def _without_bar_lines(width: NDArray[np.uint8], note_lengths: Sequence[float | None]) -> NDArray[np.uint8]:
@@ -74,7 +68,7 @@ def _seams(width: NDArray[np.uint8], contrast: NDArray[np.uint8], length: float)
 def _dips(profile: NDArray[np.uint8], span: int, depth: int, longest: float) -> list[int]:
     filled = cv2.morphologyEx(profile[None], cv2.MORPH_CLOSE, np.ones((1, span), np.uint8))[0]
     dips = []
-    for start, end in _runs(filled - profile >= depth):
+    for start, end in runs(filled - profile >= depth):
         floor = np.flatnonzero(profile[start:end] == profile[start:end].min())
         if floor[-1] - floor[0] < longest:
             dips.append(start + int(floor[0] + floor[-1] + 1) // 2)
