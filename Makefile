@@ -7,7 +7,10 @@ TEST_PACKAGES := git xterm x11-apps xfonts-base fonts-dejavu-core openbox pacman
 	hedgewars hedgewars-data lua5.1 libgl1 libgl1-mesa-dri libglx-mesa0 ffmpeg chromium xserver-xephyr
 BENCH_PACKAGES := gcc libc6-dev python3-dev python3-tk libxtst-dev imagemagick
 
-.PHONY: demo install test lint bench generated packages test-tools
+# The tests start hundreds of Pythons, and each would compile its imports anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo install test lint bench generated packages test-packages test-tools
 
 demo: install
 	$(BIN)/gbscript run scripts/rhythm.gbs.yaml
@@ -30,6 +33,7 @@ bench: test-tools .venv-peers/installed
 	$(BIN)/python -m benchmarks.capture
 	$(BIN)/python -m benchmarks.ocr_speed
 	$(BIN)/python -m benchmarks.calibration
+	$(BIN)/python -m benchmarks.agent_turn
 
 generated: install
 	$(BIN)/gbscript schema > grammar/script.schema.json
@@ -38,8 +42,11 @@ generated: install
 packages:
 	@tools/install-packages $(DEMO_PACKAGES)
 
-test-tools: .venv/installed-dev
+test-packages: packages
 	@tools/install-packages $(TEST_PACKAGES)
+
+test-tools:
+	@$(MAKE) --no-print-directory -s -j2 test-packages .venv/installed-dev
 
 $(BIN)/pip: | packages
 	$(PYTHON) -m venv .venv
@@ -48,9 +55,11 @@ $(BIN)/pip: | packages
 	$(BIN)/pip install -q --disable-pip-version-check -e .
 	@touch $@
 
-.venv/installed-dev: .venv/installed
-	$(BIN)/pip install -q --disable-pip-version-check --no-compile -e '.[dev,verifiers]'
-	@touch $@
+# pip takes minutes over these 150 packages.
+.venv/installed-dev: pyproject.toml | packages $(BIN)/pip
+	$(BIN)/pip install -q --disable-pip-version-check uv
+	$(BIN)/uv pip install -q --python $(BIN)/python -e '.[dev,verifiers]'
+	@touch $@ .venv/installed
 
 # PyAutoGUI installs a package that overwrites python-xlib, so the peers live apart.
 .venv-peers/installed: | packages

@@ -13,10 +13,10 @@ import numpy as np
 from gymnasium import spaces
 
 from gbscript.agents.environment import Environment, LiveEpisode
-from gbscript.runtime.options import plain_variables
 from gbscript.episode.turns import Reply, Standing
 from gbscript.errors import InvalidInput, StepFailure
 from gbscript.geometry import Image
+from gbscript.runtime.options import plain_variables
 
 _SEEDS = 2**31
 

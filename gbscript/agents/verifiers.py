@@ -14,10 +14,10 @@ from verifiers.legacy.types import Response, ResponseMessage
 from verifiers.legacy.utils.message_utils import normalize_messages
 
 from gbscript.agents.environment import Environment, LiveEpisode
-from gbscript.runtime.options import plain_variables
 from gbscript.agents.model import NO_REPLY, frame_message
 from gbscript.episode.turns import Reply, Standing
 from gbscript.errors import GbscriptError, InvalidInput
+from gbscript.runtime.options import plain_variables
 
 
 class ScriptEnv(vf.MultiTurnEnv):
