@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from gbscript.errors import StepFailure
 from gbscript.vision.lanes import NotSure, find_playfield
@@ -12,6 +13,7 @@ from tests.lanes.lanefall import Lanefall
 from tests.lanes.layouts import Layout
 from tests.lanes.sketches import Plain, sketch
 from tests.lanes.trial import attempt
+from tests.support.harness import ROOT
 
 
 def tally(make, seeds):
@@ -62,6 +64,19 @@ def test_games_in_other_styles():
 def test_a_picture_without_a_playfield_is_refused(seed):
     with pytest.raises(NotSure):
         find_playfield(impostor(seed))
+
+
+@pytest.mark.parametrize(
+    ("screen", "reason"),
+    [("tests/ocr/screens/xcalc.png", "like a keypad"), ("benchmarks/ocr_screens/tuning/multiplayer.webp", "panels")],
+)
+def test_the_columns_of_other_programs_are_not_lanes(screen, reason):
+    with pytest.raises(NotSure, match=reason):
+        find_playfield([np.asarray(Image.open(ROOT / screen).convert("RGB"))] * 3)
+
+
+def test_two_broad_lanes_are_taken_once_their_number_is_given():
+    assert centres(find_playfield([ruled(800, [400])], 2)) == [199.5, 600]
 
 
 def test_positions_are_pixel_indices():

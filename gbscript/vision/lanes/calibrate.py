@@ -14,6 +14,7 @@ from gbscript.vision.lanes.line import find_lines, reach
 from gbscript.vision.lanes.motion import lanes_of_tracks, note_tracks
 from gbscript.vision.lanes.receptors import is_ends_of, receptors_alone, receptors_in
 from gbscript.vision.lanes.rows import Row
+from gbscript.vision.lanes.runway import check_runway
 from gbscript.vision.lanes.scene import FEWEST_LANES, MOST_LANES, USUAL_LANES, NotSure, Scene
 from gbscript.vision.lanes.shapes import Shape, find_shapes
 from gbscript.vision.lanes.sides import inner_strips, marks, settle_sides
@@ -33,6 +34,7 @@ def find_playfield(frames: Sequence[Image], count: int | None = None) -> Playfie
         centres = ", ".join(f"{lane.x:.0f}" for lane in playfield.lanes)
         wanted = count or f"{FEWEST_LANES} to {MOST_LANES}"
         raise NotSure(f"expected {wanted} lanes, but the picture shows {found}, at x={centres}")
+    check_runway(scene, playfield, count)
     return playfield
 
 
