@@ -6,9 +6,7 @@ import contextlib
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from gbscript.checker.loading import load_script
 from gbscript.checker.script import STANDING_NAMES
@@ -16,11 +14,6 @@ from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.language.diagnostics import Position, ScriptError, did_you_mean
 from gbscript.language.nodes import Document, Mapping, Node, Scalar
 from gbscript.language.values import GivenText
-
-Assignments = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Override a variable. The value is read as YAML."),
-]
 
 
 def read_assignments(assignments: Iterable[str] | None) -> dict[str, Any]:

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from gbscript.checker.loading import load_script
-from gbscript.cli.assignments import Assignments, read_assignments
+from gbscript.cli.assignments import read_assignments
 from gbscript.cli.completion import complete_script
+from gbscript.cli.flags import Assignments
 from gbscript.cli.terminal import print_diagnostics, print_error
 from gbscript.errors import GbscriptError
 from gbscript.language.diagnostics import shown_path

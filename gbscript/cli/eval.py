@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 
 import typer
 
-from gbscript.cli.assignments import Assignments, read_assignments
+from gbscript.cli.assignments import read_assignments
 from gbscript.cli.completion import complete_script
+from gbscript.cli.flags import Assignments, TimeoutScale
 from gbscript.cli.terminal import print_json
 from gbscript.errors import InvalidInput
 
@@ -39,10 +40,7 @@ def eval_command(
         str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the episodes and means as JSON.")] = False,
-    timeout_scale: Annotated[
-        float,
-        typer.Option(min=0.001, envvar="GBSCRIPT_TIMEOUT_SCALE", help="Multiply every timeout, for a slow machine."),
-    ] = 1.0,
+    timeout_scale: TimeoutScale = 1.0,
     model: Annotated[
         str | None, typer.Option(help="Let this model play. The key is OPENAI_API_KEY.", rich_help_panel=_MODEL)
     ] = None,

@@ -15,8 +15,9 @@ import typer
 
 from gbscript import bundle
 from gbscript.checker.loading import find_script, load_script
-from gbscript.cli.assignments import Assignments, read_assignments, refuse_unused
+from gbscript.cli.assignments import read_assignments, refuse_unused
 from gbscript.cli.completion import complete_script
+from gbscript.cli.flags import Assignments
 from gbscript.cli.terminal import print_diagnostics, print_json
 from gbscript.errors import InvalidInput, StepFailure
 from gbscript.geometry import Box

@@ -12,8 +12,9 @@ import typer
 
 from gbscript.checker.loading import find_script, load_script
 from gbscript.checker.script import script_name
-from gbscript.cli.assignments import Assignments, read_assignments, refuse_unused
+from gbscript.cli.assignments import read_assignments, refuse_unused
 from gbscript.cli.completion import complete_script
+from gbscript.cli.flags import Assignments, TimeoutScale
 from gbscript.cli.plan import print_plan
 from gbscript.cli.terminal import print_json
 from gbscript.errors import GbscriptError, InvalidInput
@@ -42,10 +43,7 @@ def run_command(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and its timelines; run nothing.")] = False,
     lanes: Annotated[bool, typer.Option("--lanes", help="A dry run that draws the timelines as lanes.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the plan, the record or the suite as JSON.")] = False,
-    timeout_scale: Annotated[
-        float,
-        typer.Option(min=0.001, envvar="GBSCRIPT_TIMEOUT_SCALE", help="Multiply every timeout, for a slow machine."),
-    ] = 1.0,
+    timeout_scale: TimeoutScale = 1.0,
     jobs: Annotated[
         int | None,
         typer.Option(

@@ -66,8 +66,6 @@ class _Folders:
 class Equipment(Interpreter):
     """All that it opens is closed by `exits`, in reverse."""
 
-    live = True
-
     def __init__(
         self,
         script: Script,

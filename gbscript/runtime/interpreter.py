@@ -33,7 +33,6 @@ class TooManyEvents(limits.PastLimit):
 class Interpreter(ABC):
     """Fills the Flow protocol."""
 
-    live: bool
     places: Places
 
     def __init__(self, script: Script) -> None:

@@ -85,8 +85,6 @@ class _GiveUp(BaseException):
 
 
 class _Rehearsal(Interpreter):
-    live = False
-
     def __init__(self, script: Script) -> None:
         super().__init__(script)
         self.places = self

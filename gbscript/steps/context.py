@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 class Flow(Protocol):
     """The part that exists in a dry run too."""
 
-    live: bool
-
     @property
     def names(self) -> Mapping[str, Any]: ...
 
