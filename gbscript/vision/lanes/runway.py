@@ -21,6 +21,6 @@ def check_runway(scene: Scene, playfield: Playfield, count: int | None) -> None:
     if count is None and len(playfield.lanes) < USUAL_LANES and length < 1.2 * width:
         raise NotSure(f"the {len(playfield.lanes)} columns are about as wide as they are long, so they could be panels")
     middles = scene.still[rows, [int(lane.x) for lane in playfield.lanes]]
-    cuts = len(runs((distance(middles[2:], middles[:-2]) > BOLD).all(axis=1)))
+    cuts = len(runs(distance(middles[2:], middles[:-2]).min(axis=1) > BOLD))
     if not scene.alive and cuts > max(MOST_CUTS, length / np.mean([lane.width for lane in playfield.lanes])):
         raise NotSure("the columns are cut into cells, like a keypad, and nothing moves in them")
