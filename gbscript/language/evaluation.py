@@ -16,7 +16,8 @@ from gbscript.language.values import brief, kind_of, size_of, within_size
 
 Names = dict[str, Any]
 LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
-_CONTAINERS = (list, dict)
+# A union written in an isinstance call is built anew each time.
+_CONTAINERS, _SEQUENCES, _SIZED = (list, dict), (list, str), (list, dict, str)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 
 
@@ -32,12 +33,12 @@ class Evaluation:
 
     def handle(self, value: Any) -> Any:
         """Charge for a pass over a value, so that a loop cannot repeat a long one without end."""
-        if isinstance(value, list | str):
+        if isinstance(value, _SEQUENCES):
             self.spend(len(value) / (10 if isinstance(value, list) else 200))
         return value
 
     def weigh(self, value: Any) -> int:
-        if not isinstance(value, list | dict | str):
+        if not isinstance(value, _SIZED):
             return 1
         size = size_of(value)
         self.spend(1 + size / 10)
@@ -235,6 +236,7 @@ class Compiler:
             levels.append((names, items, [self.compile(condition) for condition in conditions]))
         make = self.compile(element)
         self._depth -= len(loops)
+        certain = levels[: _certain_loops(loops)]
         del self._bound[outer:]
 
         def turns(run: Evaluation, level: int) -> Iterator[Any]:
@@ -253,12 +255,34 @@ class Compiler:
                         yield make(run)
 
         def build(run: Evaluation) -> list[Any]:
+            if len(certain) > 1:
+                _foresee(run, [source for _, source, _ in certain])
             outside, run.names = run.names, dict(run.names)
             result = _collect(run, turns(run, 0))
             run.names = outside
             return result
 
         return build
+
+
+def _certain_loops(loops: Sequence[Any]) -> int:
+    """How many of the first loops run in full for every turn of those before them, over the same items."""
+    targets: set[str] = set()
+    for count, (names, source, *conditions) in enumerate(loop.children for loop in loops):
+        if any(source.scan_values(targets.__contains__)):
+            return count
+        if conditions:
+            return count + 1
+        targets.update(names.children)
+    return len(loops)
+
+
+def _foresee(run: Evaluation, sources: list[Code]) -> None:
+    """Refuse a product of long lists at once, rather than after a million turns."""
+    turns = 1
+    for source in sources:
+        turns *= turns and len(items_of(source(run)))
+    Evaluation(run.names, run.work).spend(turns)
 
 
 def _bind(names: Names, targets: list[str], item: Any) -> None:

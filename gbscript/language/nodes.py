@@ -10,12 +10,14 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.scanner import Scanner, ScannerError
 
 from gbscript.language import limits
 from gbscript.language.diagnostics import Diagnostic, Position, ScriptError, error_at
 from gbscript.language.values import number_or_text, spelled
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_TOO_DEEP = limits.PastLimit("nesting", limits.NESTING, "levels").message
 _BASED = re.compile(r"0x[0-9a-fA-F]{1,100}|0o[0-7]{1,100}")
 _UNQUOTED_EXPRESSION = re.compile(r"""[\[{,:]\s*[^\s"'\[{,:]*\$\{""")
 
@@ -56,6 +58,15 @@ def is_empty(node: Node) -> bool:
     return isinstance(node, Scalar) and node.plain and not node.text
 
 
+class _ShallowScanner(Scanner):
+    """The scanner reads far ahead of the events, and takes a second over a thousand open brackets."""
+
+    def fetch_flow_collection_start(self, TokenClass: Any, to_push: str) -> None:
+        if self.flow_level > limits.NESTING:
+            raise ScannerError(problem=_TOO_DEEP, problem_mark=self.reader.get_mark())
+        super().fetch_flow_collection_start(TokenClass, to_push)
+
+
 class Document:
     """One YAML text. `problems` holds the faults that did not stop the reading."""
 
@@ -68,7 +79,9 @@ class Document:
         self.deepest = depth
         self.root: Node = Scalar(self._position(0, 0), "", plain=True)
         # Built from events, since the library's own composer expands any depth before it can be refused.
-        self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
+        yaml = YAML(typ="safe", pure=True)
+        yaml.Scanner = _ShallowScanner
+        self._events: Iterator[Any] = yaml.parse(text)
         try:
             self._read(depth)
         except MarkedYAMLError as error:
@@ -97,7 +110,7 @@ class Document:
         self.size += size
         self.deepest = max(self.deepest, depth)
         if depth > limits.NESTING:
-            raise error_at(position, limits.PastLimit("nesting", limits.NESTING, "levels").message)
+            raise error_at(position, _TOO_DEEP)
         if self.size > limits.NODES:
             raise error_at(position, limits.PastLimit("alias expansion", limits.NODES, "values").message)
 
