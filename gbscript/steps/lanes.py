@@ -5,14 +5,13 @@ from __future__ import annotations
 import importlib
 import itertools
 import json
-from collections import deque
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from gbscript.errors import StepFailure
-from gbscript.geometry import Box, Image
+from gbscript.geometry import Box
 from gbscript.steps.arguments import OutputPath, Region
 from gbscript.steps.base import Arguments, Waiting
 from gbscript.steps.context import Context
@@ -22,8 +21,9 @@ from gbscript.vision.playfield import Lane, Playfield
 if TYPE_CHECKING:
     from gbscript.sight.film import Film
 
-_FRAMES_KEPT = 12
 _FRAME_GAP = 0.03
+_LEAST_WAIT = 0.5
+"""An answer takes two frames, which even `timeout: 0s` must allow."""
 
 
 class CalibratedLane(Arguments, extra="ignore"):
@@ -85,23 +85,20 @@ class CalibrateLanes(Waiting):
         importlib.import_module("gbscript.vision.lanes")
 
     def run(self, ctx: Context) -> dict[str, Any]:
-        from gbscript.vision.lanes import NotSure, find_playfield
+        from gbscript.vision.lanes import Calibration, NotSure
 
-        wait = Wait(ctx, self.timeout, program_on_screen(ctx))
-        frames: deque[Image] = deque(maxlen=_FRAMES_KEPT)
+        wait = Wait(ctx, max(self.timeout, _LEAST_WAIT), program_on_screen(ctx))
+        calibration = Calibration(self.count)
         doubt, kept_at = None, 0.0
         for frame in wait.frames(self.region):
-            if frames and frames[0].shape != frame.pixels.shape:
-                frames.clear()
             if (frame.pixels[::3] == frame.pixels[0, 0]).all():  # not drawn yet
                 doubt = "the picture is blank"
                 continue
             if frame.time - kept_at < _FRAME_GAP:
                 continue
-            frames.append(frame.pixels)
             kept_at = frame.time
             try:
-                playfield = find_playfield(list(frames), self.count)
+                playfield = calibration.offer(frame.pixels)
             except NotSure as refusal:
                 doubt = refusal.message
                 continue
@@ -111,8 +108,8 @@ class CalibrateLanes(Waiting):
                 with ctx.output(self.save) as path:
                     path.write_text(json.dumps(result, indent=2) + "\n")
             return result
-        if frames:
-            ctx.show(frames[-1])
+        if calibration.frames:
+            ctx.show(calibration.frames[-1])
         raise wait.failure(f"{self.count or 'the'} lanes and a judgment line", doubt)
 
 

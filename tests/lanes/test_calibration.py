@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from gbscript.errors import StepFailure
-from gbscript.vision.lanes import NotSure, find_playfield
+from gbscript.vision.lanes import Calibration, NotSure, find_playfield
 from tests.lanes.impostors import impostor
 from tests.lanes.lanefall import Lanefall
 from tests.lanes.layouts import Layout
@@ -24,7 +24,7 @@ def tally(make, seeds):
         verdict, frames, why = attempt(game, len(game.centres) if seed % 2 else None)
         assert verdict != "wrong", f"seed {seed}: {why}"
         verdicts[verdict] += 1
-        verdicts["at once"] += verdict == "right" and frames == 1
+        verdicts["at once"] += verdict == "right" and frames == 2
     return verdicts
 
 
@@ -128,6 +128,16 @@ def test_of_two_like_lines_the_one_that_stands_still_is_taken():
     with pytest.raises(NotSure, match="could be at y=400 or at y=60"):
         find_playfield(frames[:1])
     assert find_playfield(frames).judge_y == 399.5
+
+
+def test_a_reading_that_the_next_frame_does_not_bear_out_is_not_given():
+    calibration = Calibration()
+    for y in (340, 370, 400):
+        with pytest.raises(NotSure, match=f"one frame showed 4 lanes and a line at y={y}|neither"):
+            calibration.offer(ruled(lines=(y,)))
+    with pytest.raises(NotSure):
+        calibration.offer(ruled(400, (100, 200, 300)))
+    assert calibration.offer(ruled(400, (100, 200, 300))).judge_y == 399.5
 
 
 def test_lanes_that_are_not_drawn_are_found_from_moving_notes():

@@ -1,18 +1,17 @@
 """Calibrating a drawn game as the step does, and marking the answer."""
 
-from gbscript.vision.lanes import NotSure, find_playfield
+from gbscript.vision.lanes import Calibration, NotSure
 
 TOLERANCE = 2
-MOST_FRAMES = 12
+MOST_FRAMES = 24
 
 
-def attempt(game, count=None, most_frames=MOST_FRAMES, find=find_playfield):
+def attempt(game, count=None):
     """Offer one more frame until there is an answer: "right", "wrong" or "refused", the frames used, and why."""
-    frames = []
-    for index in range(most_frames):
-        frames.append(game.frame(index))
+    calibration = Calibration(count)
+    for index in range(MOST_FRAMES):
         try:
-            found = find(frames, count)
+            found = calibration.offer(game.frame(index))
         except NotSure as doubt:
             reason = doubt.message
             continue
@@ -24,5 +23,5 @@ def attempt(game, count=None, most_frames=MOST_FRAMES, find=find_playfield):
             and found.upward == game.upward
         )
         told = f"found {centres} at {found.judge_y}, drawn {game.centres} at {game.judge_y}"
-        return "right" if right else "wrong", len(frames), told
-    return "refused", len(frames), reason
+        return "right" if right else "wrong", index + 1, told
+    return "refused", MOST_FRAMES, reason
