@@ -95,9 +95,10 @@ class Compiler:
             self.free.setdefault(name, token.start_pos)
 
         def read(run: Evaluation) -> Any:
-            if name not in run.names:
-                raise undefined_name(name, run.names)
-            return known(run.names[name])
+            try:
+                return known(run.names[name])
+            except KeyError:
+                raise undefined_name(name, run.names) from None
 
         return read
 
@@ -243,8 +244,12 @@ class Compiler:
             names, source, conditions = levels[level]
             items = items_of(source(run))
             run.spend(len(items))
+            only = names[0] if len(names) == 1 else None
             for item in items:
-                _bind(run.names, names, item)
+                if only:
+                    run.names[only] = item
+                else:
+                    _unpack(run.names, names, item)
                 for condition in conditions:
                     if not condition(run):
                         break
@@ -285,13 +290,10 @@ def _foresee(run: Evaluation, sources: list[Code]) -> None:
     Evaluation(run.names, run.work).spend(turns)
 
 
-def _bind(names: Names, targets: list[str], item: Any) -> None:
-    if len(targets) == 1:
-        names[targets[0]] = item
-    elif isinstance(item, list) and len(item) == len(targets):
-        names.update(zip(targets, item, strict=True))
-    else:
+def _unpack(names: Names, targets: list[str], item: Any) -> None:
+    if not isinstance(item, list) or len(item) != len(targets):
         raise InvalidInput(f"cannot unpack {brief(item)} into {', '.join(targets)}")
+    names.update(zip(targets, item, strict=True))
 
 
 def _collect(run: Evaluation, values: Iterator[Any]) -> list[Any]:
