@@ -23,6 +23,9 @@ from gbscript.x11.xtest import GRAB, UNGRAB, Stroke, Wire
 
 SPIN = 0.0003
 """It wakes this long before a deadline, since waking takes an uncertain time, and watches the clock."""
+DOZE, NAP = 0.02, 0.00015
+"""For this long before a deadline it sleeps only in naps. A core that is idle for longer goes into a deep sleep, or
+back to a virtual machine's host, and can take milliseconds to return."""
 QUIET = 0.002
 """Reports wake the interpreter, so they wait for a gap this long."""
 REPORT_EVERY = 0.1
@@ -70,11 +73,11 @@ class Dispatcher:
                 self._play(track, due)
             else:
                 wake = due - spin if due - max(now, self._report_by) <= QUIET else self._report_by
-                self._listen(wake - now)
+                # Linux lets a sleep overrun by a thousandth of its length, so a long one is taken in parts.
+                self._listen(min(wake - now, max(NAP, 0.9 * (due - DOZE - now))))
 
     def _listen(self, seconds: float) -> None:
-        # Linux lets a sleep overrun by a thousandth of its length, so a long one is taken in parts.
-        timeout = None if not seconds < math.inf else max(0.0, seconds if seconds < 0.02 else seconds * 0.9)
+        timeout = max(0.0, seconds) if seconds < math.inf else None
         ready = select.select([self._orders.fileno(), self._wire.socket.fileno()], [], [], timeout)[0]
         self._listened = monotonic()
         if self._wire.socket.fileno() in ready:
