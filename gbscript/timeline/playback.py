@@ -60,7 +60,7 @@ class Playback:
 
     def move_zero(self, zero: float) -> None:
         """Puts time zero at this instant of the monotonic clock, for every event not yet sent."""
-        if not self.zeros:
+        if not self.zeros and not self._moments:  # the dispatcher has not heard of the track
             self.link.order(self.order)
         self.zeros.append((time.monotonic(), zero))
         self.link.order(MoveZero(self.order.track, zero))
@@ -72,7 +72,9 @@ class Playback:
         except StepFailure:
             return
         with self._changed:
-            self._changed.wait_for(lambda: self._over, timeout=2)
+            held = sum(event.action.endswith("_down") - (event.action in RELEASES) for event in self.events)
+            if held or self.settled < len(self._moments):
+                self._changed.wait_for(lambda: self._over, timeout=2)
 
     def wait(self, seconds: float) -> bool:
         """Waits at most this long for all input to be sent, and tells whether it has been."""

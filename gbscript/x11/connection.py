@@ -67,6 +67,7 @@ class Connection(Xlib.display._BaseDisplay):  # type: ignore[misc]
     """
 
     def __init__(self, address: Address) -> None:
+        self.address = address
         self.error_classes = dict(error.xerror_class)
         self.event_classes = dict(event.event_class)
         try:

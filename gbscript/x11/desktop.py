@@ -85,4 +85,5 @@ class Desktop:
 
     def close(self) -> None:
         self.camera.close()
+        self.windows.close()
         self.connection.disconnect()

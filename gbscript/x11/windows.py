@@ -13,6 +13,7 @@ from Xlib.protocol import event
 
 from gbscript.geometry import Box
 from gbscript.x11.connection import Connection
+from gbscript.x11.locator import Locator
 
 _FRAME_DEPTH = 3
 """How far below the root a window manager may bury a program's window."""
@@ -34,6 +35,8 @@ class Windows:
         self._connection = connection
         self._root = connection.root
         self._resources = connection.opcode("X-Resource")
+        self._locator = Locator(connection.address, self._root.id)
+        self.locate, self.close = self._locator.locate, self._locator.close
 
     def visible(self) -> list[Window]:
         """The programs' windows that are on screen, the topmost first."""
@@ -76,18 +79,6 @@ class Windows:
         stated = self._property(window, "_NET_WM_PID")
         return int(stated.value[0]) if stated and len(stated.value) else None
 
-    def locate(self, window_id: int) -> Box | None:
-        """Where the window is now, or None once it is closed or hidden."""
-        window = self._connection.window(window_id)
-        try:
-            attributes = window.get_attributes()
-            if attributes.map_state != X.IsViewable or attributes.win_class == X.InputOnly:
-                return None
-            size, corner = window.get_geometry(), self._root.translate_coords(window, 0, 0)
-        except error.XError:
-            return None
-        return Box(corner.x, corner.y, size.width, size.height)
-
     def family(self, window_id: int) -> frozenset[int]:
         """The window and all inside it: toolkits pass the focus on to a child."""
         children = self._children(self._connection.window(window_id))
@@ -120,6 +111,7 @@ class Windows:
         trial = self._root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
         while self.locate(trial.id) is None:
             trial.map()
+            self._connection.focus()
             yield False
         trial.destroy()
         self._connection.focus()

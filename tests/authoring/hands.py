@@ -24,6 +24,7 @@ class Hands:
         self.origin = (0, 0)
 
     def close(self):
+        self.windows.close()
         self.connection.disconnect()
         self._wire.socket.close()
 
