@@ -140,6 +140,14 @@ def test_a_reading_that_the_next_frame_does_not_bear_out_is_not_given():
     assert calibration.offer(ruled(400, (100, 200, 300))).judge_y == 399.5
 
 
+def test_two_readings_that_disagree_are_not_an_answer():
+    calibration = Calibration()
+    for left in (100, 130):
+        edges = range(left, left + 201, 50)
+        with pytest.raises(NotSure, match="one frame showed 4 lanes and a line at y=400, but no other did"):
+            calibration.offer(ruled(800, edges, span=(edges[0], edges[-1])))
+
+
 def test_lanes_that_are_not_drawn_are_found_from_moving_notes():
     frames = [ruled(separators=()) for _ in range(3)]
     for index, frame in enumerate(frames):
