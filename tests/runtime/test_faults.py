@@ -64,7 +64,9 @@ def test_a_run_ends_cleanly_whatever_happens(workspace, users_display, seed):
     before = input_state(connection)
     arguments = ["run", workspace.write(SCRIPT), "--out", "out", *([] if private else ["--display", address.name])]
     record = workspace.out / "run.json"
-    with workspace.start(*arguments, env={"XAUTHORITY": address.authority, "TMPDIR": str(workspace.folder)}) as run:
+    # Under the limit on file sizes, Python would leave cut-off bytecode that breaks every later test.
+    env = {"XAUTHORITY": address.authority, "TMPDIR": str(workspace.folder), "PYTHONDONTWRITEBYTECODE": "1"}
+    with workspace.start(*arguments, env=env) as run:
         try:
             eventually(record.exists, 60)
             victim = eventually(lambda: process_running(workspace, VICTIMS[fault]), 60) if fault in VICTIMS else None
