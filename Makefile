@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 DEMO_PACKAGES := python3 python3-venv xvfb x11-xkb-utils tesseract-ocr tesseract-ocr-eng xdotool \
-	libx11-6 libxext6 libxcb1 libxcb-randr0 libxcb-render0 libxcb-shm0 libxcb-xfixes0
+	libx11-6 libxext6
 TEST_PACKAGES := git xterm x11-apps xfonts-base fonts-dejavu-core openbox pacman sgt-puzzles tworld tesseract-ocr-deu \
 	hedgewars hedgewars-data lua5.1 libgl1 libgl1-mesa-dri libglx-mesa0 ffmpeg xserver-xephyr gcc libc6-dev \
 	python3-tk x11-utils libopenal1 gnome-mines lbreakout2 supertux

@@ -1,6 +1,7 @@
 """read_grid on a 30x16 board in a real window, by colour and by picture, beside a capture of that board.
 
 Each figure is a whole step in a running script: its arguments, the capture, the reading and the named result.
+The capture is timed inside those steps, and also in a loop that does nothing else and so keeps the caches warm.
 """
 
 from __future__ import annotations
@@ -63,7 +64,15 @@ def measure(folder: Path, title: str, cells: dict[str, object], noise: int = 0) 
         session.execute([{"launch": [sys.executable, str(folder / "viewer.py"), str(folder / "board.png")]}])
         session.execute(["wait_for_window", {"wait_for": {"color": COLOURS["hidden"]}}, step])
         assert session.names["board"]["rows"] == rows, "the board was misread"
-        capture = median_ms(lambda: [session.context.desktop.capture(region).box for _ in range(TURNS)], TURNS)
+        capture, captures = session.context.desktop.capture, []
+        alone = median_ms(lambda: [capture(region).box for _ in range(TURNS)], TURNS)
+
+        def timed_capture(**options: bool) -> object:
+            began, frame = time.perf_counter(), capture(**options)
+            captures.append((time.perf_counter() - began) * 1000)
+            return frame
+
+        session.context.desktop.capture = timed_capture
         # As inside a frame loop, no evidence is kept. The loop's own clock leaves out checking the script.
         turns, spans = TURNS if not noise else 2, []
         timed = [{"set": {"began": "${elapsed()}"}}, {"repeat": {"times": turns, "steps": [step]}}]
@@ -71,12 +80,12 @@ def measure(folder: Path, title: str, cells: dict[str, object], noise: int = 0) 
             for _ in range(5):
                 session.execute([*timed, {"set": {"span": "${elapsed() - began}"}}])
                 spans.append(session.names["span"] / turns * 1000)
-    read = statistics.median(spans)
-    print(f"| {title} | {read:.2f} ms | {capture:.2f} ms | {read / capture:.1f} |")
+    read, own = statistics.median(spans), statistics.median(captures)
+    print(f"| {title} | {read:.2f} ms | {own:.2f} ms | {read / own:.1f} | {alone:.2f} ms | {read / alone:.1f} |")
 
 
 def main() -> None:
-    print("| Board | read_grid | Capture | Ratio |\n|---|---|---|---|")
+    print("| Board | read_grid | Its capture | Ratio | A capture alone | Ratio |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "viewer.py").write_text(VIEWER)

@@ -43,7 +43,9 @@ class Controls:
         self._open: dict[int, Playback] = {}
         self._rested: dict[str | int | None, float] = {}
         self._encoder = Encoder(desktop.connection)
-        self._keyboard = Keyboard(desktop.connection, self._encoder, lambda undo: link.order(Add(0, [], at_exit=undo)))
+        self._keyboard = Keyboard(
+            desktop.connection, desktop.windows.raw, self._encoder, lambda undo: link.order(Add(0, [], at_exit=undo))
+        )
         link.connect(desktop.address, self._on_report)
         desktop.grabber.make_way = (lambda _: clock.settle()) if clock.virtual else self._make_way
         if desktop.private:
@@ -143,14 +145,16 @@ class Controls:
             batch.append(event)
         yield batch
 
-    def _provide(self, keys: set[str], may_wait: bool) -> None:
+    def _provide(self, keys: set[str], first: bool) -> None:
         """Puts the keys that the layout lacks on spare keycodes.
 
         A program looks a key up in its own copy of the keymap, which it renews some time after a change. So the
         program must have read every old key before a keycode is reused, and the new map before any new key.
         """
+        if not (first or any(map(self._keyboard.lacks, keys))):
+            return  # a playback goes by the layout that it began with, so that a reaction need not wait for the server
         self._keyboard.refresh()
-        waits = may_wait and bool(self._keyboard.unmapped(keys))
+        waits = first and bool(self._keyboard.unmapped(keys))
         if waits and self._keyboard.must_recycle(keys):
             self._clock.sleep(_RECYCLE_PAUSE)
             if not self._desktop.catch_up():
@@ -163,7 +167,7 @@ class Controls:
     def _encode(self, events: Sequence[Event], area: Box, first: bool) -> list[tuple[Stroke, ...]]:
         """Returns each event's strokes. Only before a playback's `first` events is there time to wait."""
         if keys := {event.key for event in events if event.key}:
-            self._provide(keys, may_wait=first)
+            self._provide(keys, first)
         strokes, pointer, known = [], None, True
         for event in events:
             if event.key:

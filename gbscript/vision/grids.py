@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gbscript.geometry import Box, Image
-from gbscript.vision.colours import colour_mask
 from gbscript.vision.templates import FIRST_PROBES, HOPELESS, ImageTemplate, errors_at, first_probes, least_score, score
 
 NOTHING = -1
@@ -30,9 +29,7 @@ SECOND_HEAT = 6, 192
 CLOSE_LEVELS = 6
 """A picture is scored in a cell if its mean error is within this many levels of the best picture's."""
 
-_INNER = np.pad(np.ones((SAMPLES - 2, SAMPLES - 2)), 1).ravel()
-_WEIGHTS = np.array([part / part.sum() / 255 for part in (np.ones(SAMPLES**2), _INNER, 1 - _INNER)], np.float32)
-"""Turn a mask's samples into the colour's share of the whole cell, of its inside and of its rim."""
+_INNER_SAMPLES = (SAMPLES - 2) ** 2
 
 
 @functools.lru_cache(maxsize=16)
@@ -50,20 +47,22 @@ def cells_by_colour(board: Image, rows: int, columns: int, colours: Sequence[tup
     Of several colours in one cell, the one that lies most toward the middle wins: a piece, and not its square.
     """
     places = _sample_places(board.shape[0], board.shape[1], rows, columns)
-    samples = np.asarray(cv2.remap(board, places, np.empty(0), cv2.INTER_NEAREST), np.uint8)
-    masks = np.array([colour_mask(samples, colour, tolerance).ravel() for colour, tolerance in colours])
-    if np.count_nonzero(masks) > np.count_nonzero(masks.max(axis=0)):
+    samples = np.array(cv2.split(cv2.remap(board, places, np.empty(0), cv2.INTER_NEAREST))).reshape(3, -1)
+    bounds = [[(max(0, c - tolerance), min(255, c + tolerance)) for c in colour] for colour, tolerance in colours]
+    lowest, highest = np.array(bounds, np.uint8).transpose(2, 0, 1)[..., None]
+    hits = (samples - lowest <= highest - lowest).all(axis=1)  # a level below the lowest wraps round to a high one
+    if np.count_nonzero(hits) > np.count_nonzero(hits.any(axis=0)):
         # A sample that would do for several colours goes to the nearest.
-        shared = np.flatnonzero(np.count_nonzero(masks, axis=0) > 1)
-        levels = np.array([colour for colour, _ in colours])
-        distances = np.abs(samples.reshape(-1, 3)[shared] - levels[:, None]).sum(axis=2)
-        nearest = np.where(masks[:, shared], distances, np.inf).argmin(axis=0)
-        masks[:, shared] = 0
-        masks[nearest, shared] = 255
-    hits = masks.reshape(len(masks), SAMPLES**2, -1).astype(np.float32)
-    share, inside, rim = (_WEIGHTS @ hits).swapaxes(0, 1)
+        shared = np.flatnonzero(np.count_nonzero(hits, axis=0) > 1)
+        levels = np.array([colour for colour, _ in colours])[..., None]
+        nearest = np.where(hits[:, shared], np.abs(samples[:, shared] - levels).sum(axis=1), np.inf).argmin(axis=0)
+        hits[:, shared] = False
+        hits[nearest, shared] = True
+    grid = hits.view(np.uint8).reshape(len(hits), SAMPLES, SAMPLES, -1)
+    whole, inside = (part.sum(axis=(1, 2), dtype=np.uint8) for part in (grid, grid[:, 1:-1, 1:-1]))
+    share, rim = whole / SAMPLES**2, (whole - inside) / (SAMPLES**2 - _INNER_SAMPLES)
     counts = (share >= LEAST_SHARE) & (inside > 0)  # a colour at the rim alone is a grid line or a neighbour
-    best = np.where(counts, inside - rim + share / 20, -np.inf).argmax(axis=0)
+    best = np.where(counts, inside / _INNER_SAMPLES - rim + share / 20, -np.inf).argmax(axis=0)
     return list(np.where(counts.any(axis=0), best, NOTHING).tolist())
 
 

@@ -38,7 +38,7 @@ class Desktop:
         screen = self.connection.screen
         self.screen = Box(0, 0, screen.width_in_pixels, screen.height_in_pixels)
         try:
-            self.grabber = ScreenGrabber(address, self.screen, screen.root_depth, self._clock)
+            self.grabber = ScreenGrabber(self.connection, self.screen, self._clock)
         except BaseException:
             self.connection.disconnect()
             raise

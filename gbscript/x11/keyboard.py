@@ -11,17 +11,19 @@ from gbscript.errors import StepFailure
 from gbscript.x11.connection import Connection, server_alive
 from gbscript.x11.keysyms import keysym_of
 from gbscript.x11.layout import KeyPlace, Xkb
-from gbscript.x11.xtest import Encoder, Stroke
+from gbscript.x11.xtest import Encoder, RawConnection, Stroke
 
 
 class Keyboard:
     """Finds keys on the layout, or maps them to spare keycodes and gives `before_remap` the undoing request."""
 
-    def __init__(self, connection: Connection, encoder: Encoder, before_remap: Callable[[bytes], None]) -> None:
+    def __init__(
+        self, connection: Connection, raw: RawConnection, encoder: Encoder, before_remap: Callable[[bytes], None]
+    ) -> None:
         self._connection = connection
         self._encoder = encoder
         self._before_remap = before_remap
-        self._xkb = Xkb(connection)
+        self._xkb = Xkb(raw)
         self._lent: dict[int, int] = {}
         """Keysym to spare keycode, the longest unused first."""
         self.refresh()

@@ -7,15 +7,18 @@ from __future__ import annotations
 
 import functools
 import struct
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gbscript.errors import MachineError
-from gbscript.x11.connection import Connection, ExtensionRequest
 from gbscript.x11.keysyms import keysym_of
+from gbscript.x11.xtest import RawConnection
 
 _GET_STATE, _LATCH_LOCK_STATE, _GET_MAP = 4, 5, 8
 _CORE_KEYBOARD = 0x100
 _TYPES_SYMBOLS_AND_MODIFIERS = 7
+_ASK_STATE_AND_MAP = struct.Struct("=BBHH2x BBHHH20x")
+_LOCKS_AND_GROUP = struct.Struct("=11xBB")
+_REPLY_HEADER_BYTES = 8
 _MAP_HEADER = struct.Struct("=7xBxB2xB12xB6x")
 """The number of key types, the first keycode, the number of keys and the number of modifier keys."""
 _KEY_TYPE = struct.Struct("=B4xB?x")
@@ -98,23 +101,19 @@ def _parse_map(reply: bytes, group: int) -> tuple[dict[int, _Key], dict[int, int
 class Xkb:
     """Reads the layout, and encodes the request that sets locks."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._opcode = connection.use_xkb()
+    def __init__(self, raw: RawConnection) -> None:
+        self._raw, self._opcode = raw, raw.xkb_opcode
         if self._opcode is None:
             raise MachineError("this X server has no XKEYBOARD extension")
         self._layout_of = functools.lru_cache(maxsize=1)(Layout)
 
-    def _ask(self, minor: int, body: bytes, defer: bool = False) -> Any:
-        return ExtensionRequest(display=self._connection, defer=defer, opcode=self._opcode, minor=minor, body=body)
-
     def read(self) -> tuple[Layout, int]:
-        """Returns the active layout and the locked modifiers, in one round trip."""
-        state = self._ask(_GET_STATE, struct.pack("=H2x", _CORE_KEYBOARD), defer=True)
-        keymap = self._ask(_GET_MAP, struct.pack("=HH20x", _CORE_KEYBOARD, _TYPES_SYMBOLS_AND_MODIFIERS))
-        state.reply()
-        locked, group = state.body[3:5]
-        return self._layout_of(bytes(keymap.body), group), locked
+        """Returns the active layout and the locked modifiers. Every key waits for this, so it is one raw round trip."""
+        ask_state = self._opcode, _GET_STATE, 2, _CORE_KEYBOARD
+        ask_map = self._opcode, _GET_MAP, 7, _CORE_KEYBOARD, _TYPES_SYMBOLS_AND_MODIFIERS
+        state, keymap = self._raw.ask(_ASK_STATE_AND_MAP.pack(*ask_state, *ask_map), 2)
+        locked, group = _LOCKS_AND_GROUP.unpack_from(state)
+        return self._layout_of(keymap[_REPLY_HEADER_BYTES:], group), locked
 
     def set_locks(self, mask: int, locked: int) -> bytes:
         """Returns the request that gives the modifiers in `mask` their state in `locked`, without a key event."""

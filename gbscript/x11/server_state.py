@@ -18,7 +18,7 @@ class ServerState:
     @server_alive()
     def __init__(self, desktop: Desktop) -> None:
         self._desktop, self._connection = desktop, desktop.connection
-        self._xkb = Xkb(desktop.connection)
+        self._xkb = Xkb(desktop.windows.raw)
         pointer = self._connection.root.query_pointer()
         self._pointer = pointer.root_x, pointer.root_y
         self._settings, self._contents = self._read_settings(), self._read_contents()

@@ -63,15 +63,16 @@ class Windows:
         self._connection = connection
         self._root = connection.root
         self._resources = connection.opcode("X-Resource")
-        self._raw = RawConnection(connection.address)
-        self._raw.send(
+        self.raw = RawConnection(connection.address)
+        """Carries the questions that every capture and key has to ask."""
+        self.raw.send(
             _SELECT_EVENTS.pack(_CHANGE_ATTRIBUTES, 4, self._root.id, X.CWEventMask, X.SubstructureNotifyMask)
         )
 
     @property
     def changes(self) -> int:
         """A count that grows when any window opens, closes, moves or is restacked. `locate` brings it up to date."""
-        return self._raw.events_seen
+        return self.raw.events_seen
 
     def locate(self, window: int) -> Box | None:
         """Returns the window's box on the screen, or None once the window is closed or hidden.
@@ -79,7 +80,7 @@ class Windows:
         Every capture and key needs this, so it takes one raw round trip; python-xlib is three times slower.
         """
         requests = _GET_ATTRIBUTES, 2, window, _GET_GEOMETRY, 2, window, _TRANSLATE, 4, window, self._root.id
-        attributes, geometry, corner = self._raw.ask(_LOCATE.pack(*requests), 3)
+        attributes, geometry, corner = self.raw.ask(_LOCATE.pack(*requests), 3)
         if ERROR in (attributes[0], geometry[0], corner[0]):
             return None
         kind, state = _CLASS_AND_STATE.unpack_from(attributes)
@@ -244,4 +245,4 @@ class Windows:
         yield True
 
     def close(self) -> None:
-        self._raw.socket.close()
+        self.raw.socket.close()

@@ -15,7 +15,7 @@ from Xlib.protocol import request
 from gbscript.errors import MachineError
 from gbscript.x11.connection import Address, Connection
 
-_PACKET = 32
+PACKET = 32
 """Bytes in every event and error, and in the header of a reply."""
 ERROR, REPLY = 0, 1
 _BUTTONS = 256
@@ -76,7 +76,7 @@ class RawConnection:
 
     def __init__(self, address: Address) -> None:
         self._connection = Connection(address)
-        self._connection.use_xkb()  # a stroke may set Caps Lock or Num Lock
+        self.xkb_opcode = self._connection.use_xkb()  # a stroke may set Caps Lock or Num Lock
         self.socket: socket.socket = self._connection.socket
         self.socket.setblocking(True)
         self.send = self.socket.sendall
@@ -84,13 +84,22 @@ class RawConnection:
         self._owed = 0
         self._lock = threading.Lock()
 
+    def new_id(self) -> int:
+        return int(self._connection.allocate_resource_id())
+
     def receive(self) -> bytes:
         """Returns the server's next event, error or whole reply."""
-        packet = self.socket.recv(_PACKET, socket.MSG_WAITALL)
-        if len(packet) < _PACKET:
-            raise ConnectionResetError
+        packet = self._read(PACKET)
         more = 4 * int.from_bytes(packet[4:8], sys.byteorder) if packet[0] == REPLY else 0
-        return packet + self.socket.recv(more, socket.MSG_WAITALL) if more else packet
+        return packet + self._read(more) if more else packet
+
+    def _read(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size:  # a signal can cut a long reply short
+            if not (part := self.socket.recv(size - len(data), socket.MSG_WAITALL)):
+                raise ConnectionResetError
+            data += part
+        return data
 
     def receive_any(self, *kinds: int) -> bytes:
         while (packet := self.receive())[0] not in kinds:
@@ -107,6 +116,12 @@ class RawConnection:
                 answers.append(self.receive_any(ERROR, REPLY))
                 self._owed -= 1
         return answers[-count:]
+
+    def succeeded(self) -> bool:
+        """Waits until the server has done the last request, which has no reply, and tells whether it did not fail."""
+        if failed := self.ask(_ASK_FOCUS, 1)[0][0] == ERROR:
+            self.receive_any(REPLY)
+        return not failed
 
     def sync(self, first: bytes = b"") -> int:
         """Sends `first`, waits until the server has done everything, and gives the window with the focus."""

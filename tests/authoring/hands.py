@@ -20,7 +20,7 @@ class Hands:
     def __init__(self, address):
         self.connection, self._raw = Connection(address), RawConnection(address)
         self.windows, self._encoder = Windows(self.connection), Encoder(self.connection)
-        self._keyboard = Keyboard(self.connection, self._encoder, lambda undo: None)
+        self._keyboard = Keyboard(self.connection, self.windows.raw, self._encoder, lambda undo: None)
         self.origin = (0, 0)
 
     def close(self):

@@ -57,6 +57,8 @@ def main():
             line.update(x=event.event_x, y=event.event_y)
         print(json.dumps(line), flush=True)
         if event.type == X.KeyPress and line["key"] == options.quit_on:
+            window.destroy()
+            screen.sync()
             raise SystemExit(options.code)
         if event.type == X.KeyPress and line["key"] == options.reopen_on:
             window.destroy()
