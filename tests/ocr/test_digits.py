@@ -21,7 +21,7 @@ def test_a_picture_gives_the_number_in_its_name(reader, path):
 
 def test_seeded_fonts_are_never_read_as_another_number(reader):
     right = 0
-    for seed in range(60):
+    for seed in (*range(60), 1049, 1071):
         *_, number, frame = sample(seed)
         numbers = re.findall(r"\d+", as_text(reader.read(frame)))
         assert numbers in ([], [number]), seed

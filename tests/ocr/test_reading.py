@@ -130,3 +130,26 @@ def test_scenery_holds_no_words(reader):
 def test_blank_and_degenerate_regions(reader, shape):
     assert reader.read(np.zeros((*shape, 3), np.uint8)) == []
     assert reader.read(np.full((*shape, 3), 90, np.uint8)) == []
+
+
+@pytest.mark.parametrize(
+    ("screen", "text"),
+    [
+        pytest.param("alien_blaster", "1-Player", id="a number joined to a word"),
+        pytest.param("team", "Hedgehog 8", id="an unread number among like lines"),
+        pytest.param("njam", "Two player game", id="letters of changing hue"),
+    ],
+)
+def test_text_of_real_games(reader, screen, text):
+    assert find(reader, Image.open(SCREENS / "tuning" / f"{screen}.webp").convert("RGB"), text)
+
+
+def test_a_font_of_dots_is_read_in_a_region(reader):
+    picture = Image.open(SCREENS / "tuning/icebreaker_help.webp").convert("RGB").crop((0, 0, 200, 32))
+    assert find(reader, picture, "High scores")
+
+
+def test_a_slash_is_not_read_as_a_seven(reader):
+    picture = Image.open(SCREENS / "tuning/supertux_paused.webp").convert("RGB")
+    assert not find(reader, picture, "07105")
+    assert not find(reader, picture.crop((640, 440, 760, 475)), "07105")

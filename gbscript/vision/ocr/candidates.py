@@ -25,6 +25,9 @@ COLOUR_LEVELS = 2
 COLOUR_ADVANTAGE = 2
 """A colour plane is searched only at edges this many times steeper than in grey. The rest were found there."""
 
+BRIGHT_ADVANTAGE = 1.1
+"""A line is taken from the strongest channel only if its edges are this many times steeper there than in grey."""
+
 MIN_CONTRAST = 24
 """A step of brightness smaller than this, of 255, is shading and no edge."""
 
@@ -90,6 +93,21 @@ def colour_candidates(image: Image) -> list[Candidate]:
         for plane, edges in zip(planes, map(_edges, planes), strict=True)
         for found in _candidates(plane, edges * (edges > faint), COLOUR_LEVELS)
     ]
+
+
+def bright_candidates(image: Image) -> list[Candidate]:
+    """Returns the possible lines in each pixel's strongest channel, where letters of changing hue are all alike."""
+    red, green, blue = cv2.split(image)
+    plane = np.asarray(cv2.max(cv2.max(red, green), blue), np.uint8)
+    edges, in_grey = _edges(plane), _edges(_grey(image))
+    found = _candidates(plane, edges, GREY_LEVELS)
+    return [line for line in found if line.box.crop(edges).sum() > BRIGHT_ADVANTAGE * line.box.crop(in_grey).sum()]
+
+
+def blurred_candidates(image: Image) -> list[Candidate]:
+    """Returns the possible lines whose letters are made of dots or stripes, which a blur joins."""
+    plane = np.asarray(cv2.blur(_grey(image), (2, 2)), np.uint8)
+    return _candidates(plane, _edges(plane), GREY_LEVELS)
 
 
 def _grey(image: Image) -> Image:

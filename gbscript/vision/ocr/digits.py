@@ -7,6 +7,8 @@ that has one of the known forms is taken from its shape, and a number whose shap
 from __future__ import annotations
 
 import bisect
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from gbscript.geometry import Box
@@ -29,6 +31,10 @@ NARROWEST = 0.55
 SMALLEST_PRINT_PX = 11
 """Lower smoothed digits lose their form when they are cut at one level, and say less than Tesseract does."""
 
+UNLIKE_ANY_DIGIT = 6.0
+"""Digits of the oddest fonts lie within half this distance of a known form. A slash, often read as 7, lies beyond."""
+
+_NUMBER_AND_WORD = re.compile(r"(\d+)[-:][^\W\d]{3,}")
 _MARKS = ".,:;'\"-_=~‘’“”–—"
 
 
@@ -55,7 +61,8 @@ def check_numbers(words: list[TextBox], candidate: Candidate) -> list[TextBox]:
     for index, word in enumerate(words):
         own = [shape for shape in line.characters if bisect.bisect(starts, shape.box.centre[0]) == index]
         marks = sum(bisect.bisect(starts, mark.centre[0]) == index for mark in line.marks)
-        checked.append(_check(word, own, marks, unprinted))
+        beside_number = word.confidence < DOUBT and any(_has_digit(other.text) for other in words)
+        checked.append(_check(word, own, marks, unprinted, beside_number))
     return _one_word_a_number(checked, line)
 
 
@@ -74,15 +81,15 @@ def _spell(shape: CharacterShape) -> TextBox:
     return TextBox(shape.digit or UNREADABLE, shape.box, 1)
 
 
-def _check(word: TextBox, shapes: list[CharacterShape], marks: int, unprinted: bool) -> TextBox:
+def _check(word: TextBox, shapes: list[CharacterShape], marks: int, unprinted: bool, beside_number: bool) -> TextBox:
     """Compares a word with its shapes. `unprinted` marks pixel fonts and segments, which Tesseract did not learn."""
     read = [c for c in word.text if c not in _MARKS]
     has_digit, doubted = _has_digit(word.text), word.confidence < (BEYOND_DOUBT if unprinted else SURE)
     # A bare bar is as much a piece of a letter as it is a 1.
     if all(shape.digit for shape in shapes) and not all(shape.is_bar for shape in shapes):
         exact = all(shape.distances.min() <= EXACT_FORM for shape in shapes)
-        # A lone 9 in small print is often read as g.
-        if ((has_digit or read == ["g"]) and doubted) or (exact and (has_digit or doubted)):
+        # A lone 9 in small print is often read as g, and a digit that a narrow 1 sets apart as any letter.
+        if ((has_digit or beside_number or read == ["g"]) and doubted) or (exact and (has_digit or doubted)):
             if not marks:
                 return join([_spell(shape) for shape in shapes], "")
             if len(read) == len(shapes) and len(word.text) - len(read) == marks:
@@ -90,15 +97,28 @@ def _check(word: TextBox, shapes: list[CharacterShape], marks: int, unprinted: b
                 return replace(word, text="".join(c if c in _MARKS else next(digits) for c in word.text))
     if not has_digit:
         return word
+
+    def borne_out(text: Iterable[str], by: list[CharacterShape]) -> bool:
+        pairs = zip(text, by, strict=False)
+        return all(_bears_out(shape, int(c), word.confidence, unprinted) for c, shape in pairs if c.isdecimal())
+
+    # Small letters have no shapes here, so a number that is joined to a word is checked from its own end.
+    for text, row in ((word.text, shapes), (word.text[::-1], shapes[::-1])):
+        if word.confidence >= SURE and (joined := _NUMBER_AND_WORD.fullmatch(text)):
+            beyond = row[len(joined[1]) :]
+            if beyond and not beyond[0].digit and borne_out(joined[1], row):
+                return word
     if len(read) == len(shapes):
         pairs = list(zip(read, shapes, strict=True))
-        sound = all(_bears_out(shape, int(c), word.confidence, unprinted) for c, shape in pairs if c.isdecimal())
+        sound = borne_out(read, shapes)
         # A digit that was read as a letter would leave the rest as another number.
         sound &= not (doubted and any(shape.distances.min() <= KNOWN_FORM for c, shape in pairs if not c.isdigit()))
     else:
         # Characters that touch are counted as one. More shapes than characters means that one was passed over.
         room = sum(max(1, round(shape.box.w / (NARROWEST * shape.box.h))) for shape in shapes)
         sound = len(read) <= room and (not doubted or (len(read) > len(shapes) and not unprinted))
+        if len(read) < len(shapes):
+            sound &= any(borne_out(read, shapes[first:]) for first in range(len(shapes) - len(read) + 1))
     return word if sound else replace(word, text=UNREADABLE)
 
 
@@ -106,6 +126,8 @@ def _bears_out(shape: CharacterShape, digit: int, confidence: float, unprinted: 
     """Returns whether a shape is near enough to the digit that was read. The more doubt, the nearer it must be."""
     if confidence >= BEYOND_DOUBT and not unprinted and shape.box.h < SMALLEST_PRINT_PX:
         return True
+    if shape.distances.min() > UNLIKE_ANY_DIGIT:
+        return False
     known = shape.distances.min() <= KNOWN_FORM
     if confidence >= SURE and not (unprinted and (known or confidence < BEYOND_DOUBT)):
         return shape.allows(digit)

@@ -96,11 +96,13 @@ def resembling(words: Sequence[TextBox], wanted: Wanted) -> list[TextBox]:
     if not isinstance(wanted, str):
         return nearest(words, wanted)[:CLOSER_LOOKS]
     text = plain(wanted).lower()
+    number = next(iter(NUMBER.findall(text)), UNREADABLE)
 
     def likeness(line: list[TextBox]) -> float:
         spans = itertools.combinations(range(len(line) + 1), 2)
         seen = (join(line[a:b]).text.lower() for a, b in spans if b - a <= text.count(" ") + 2)
-        return max(SequenceMatcher(None, text, part).ratio() for part in seen)
+        # An unreadable number may be the wanted one.
+        return max(SequenceMatcher(None, text, part.replace(UNREADABLE, number)).ratio() for part in seen)
 
     ranked = sorted(((likeness(line), join(line)) for line in lines(words)), key=lambda pair: -pair[0])
     return [line for score, line in ranked[:CLOSER_LOOKS] if score >= RESEMBLANCE]

@@ -17,6 +17,9 @@ _EVIDENCE_FOR_LETTERS = (0.7, 0.65, 0.55, 0.45)
 _CLEAR_WORD = 0.55
 """The clarity from which a long reading is kept, however doubtful."""
 
+_LONG_WORD = 5
+"""Scenery is hardly ever read as this many letters, if it is clear or if Tesseract is sure of them."""
+
 _SIGNS = set("+-*/=<>()?!%#$ ")
 """The marks that may be a label with no letter or digit."""
 
@@ -51,8 +54,12 @@ class Reading:
             return False
         if self.letters < len(_EVIDENCE_FOR_LETTERS):
             return confidence >= 0.6 and confidence * self.clarity >= _EVIDENCE_FOR_LETTERS[self.letters]
+        if any(word.confidence >= SURE and _letters(word) >= _LONG_WORD for word in self.words):
+            return True
         # A clear word in a strange font is often read right with no confidence at all.
-        return confidence * (1 + self.clarity) / 2 >= LEGIBLE or (self.clarity >= _CLEAR_WORD and self.letters >= 5)
+        return confidence * (1 + self.clarity) / 2 >= LEGIBLE or (
+            self.clarity >= _CLEAR_WORD and self.letters >= _LONG_WORD
+        )
 
 
 def best_words(readings: Iterable[Reading]) -> list[TextBox]:

@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gbscript.geometry import Box, Image
-from gbscript.vision.ocr.candidates import Candidate, colour_candidates, grey_candidates, twins
+from gbscript.vision.ocr.candidates import (
+    Candidate,
+    blurred_candidates,
+    bright_candidates,
+    colour_candidates,
+    grey_candidates,
+    twins,
+)
 from gbscript.vision.ocr.digits import check_numbers
 from gbscript.vision.ocr.pages import remembering
 from gbscript.vision.ocr.readings import Reading, best_words
@@ -27,6 +34,9 @@ EFFORT_PER_STRIP = 3
 
 No place is read twice after `EFFORT`, about one plain Tesseract call. A region gets every pass, and a frame few.
 """
+
+BRIGHT_PASS, BLURRED_PASS = 2, 3
+"""The passes that look for further lines, if effort is left. Each search costs half as much as the first two did."""
 
 DOUBT_PER_EFFORT = 0.004
 """Scenery offers shapes without end, so all effort that yields no text raises the promise that is required."""
@@ -60,12 +70,24 @@ class TesseractRecogniser:
     def passes(self, image: Image) -> Iterator[list[TextBox]]:
         rim = np.median(np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]]), axis=0)
         image = pad(image, BORDER_PX, rim.tolist())
-        survey = _Survey(self._read, image.shape[0] * image.shape[1] / PIXELS_PER_EFFORT)
-        yield survey.read(grey_candidates(image), attempt=0)
+        searching = image.shape[0] * image.shape[1] / PIXELS_PER_EFFORT
+        survey = _Survey(self._read, searching)
+        sharp = grey_candidates(image)
+        yield survey.read(sharp, attempt=0)
         yield survey.read(colour_candidates(image), attempt=1)
         for attempt in range(2, len(STYLES)):
-            if survey.effort < EFFORT:
-                yield survey.read([], attempt)
+            if survey.effort >= EFFORT:
+                return
+            new = []
+            if attempt == BRIGHT_PASS:
+                new = bright_candidates(image)
+            elif attempt == BLURRED_PASS:
+                # A blur spoils small print and joins some segments of a digit, so it serves only where nothing shows.
+                new = [
+                    line for line in blurred_candidates(image) if not any(line.box.intersection(s.box) for s in sharp)
+                ]
+            survey.effort += searching / 2 * (attempt <= BLURRED_PASS)
+            yield survey.read(new, attempt)
 
     def close(self) -> None:
         self._tesseract.close()
