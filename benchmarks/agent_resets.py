@@ -7,6 +7,7 @@ The peer is a cold reset, which closes the environment first and so starts the d
 from __future__ import annotations
 
 import argparse
+import ctypes
 import gc
 import os
 import statistics
@@ -35,6 +36,9 @@ def holdings(mark: str) -> dict[str, float]:
     """Returns what this process and its programs hold. A mark in the environment finds orphans too."""
     gc.collect()
     me = psutil.Process()
+    print(f"resident, with the free pages that the allocator keeps: {me.memory_info().rss / 1e6:.1f} MB")
+    # Those pages come and go by several megabytes, which would hide a leak or feign one.
+    ctypes.CDLL(None).malloc_trim(0)
     marked = [p for p in psutil.process_iter(["environ"]) if mark in (p.info["environ"] or ())]
     others = {*marked, *me.children(recursive=True)}
     return {
@@ -82,7 +86,7 @@ def without_restart(folder: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-n", type=int, default=300, help="episodes of random play")
+    parser.add_argument("-n", type=int, default=1000, help="episodes of random play")
     parser.add_argument("--against", type=Path, metavar="DIR", help="another checkout")
     options = parser.parse_args()
     resets = {}
