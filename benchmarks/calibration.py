@@ -1,12 +1,12 @@
 """How often and how fast calibration is right, on seeds that the tests do not use.
 
-From the repository's root: python -m benchmarks.calibration [--layouts 200] [--first-seed 300000]
+From the repository's root: python -m benchmarks.calibration [--layouts 400] [--first-seed 800000]
 """
 
 from __future__ import annotations
 
 import argparse
-from collections import Counter
+import multiprocessing
 from collections.abc import Callable, Sequence
 from functools import partial
 from timeit import timeit
@@ -41,19 +41,19 @@ def time_a_reading(seeds: range) -> None:
         print(f"1280x720, {name}: median {median:.0f} ms, 95th percentile {slow:.0f} ms, {len(taken)} frames")
 
 
-def report(name: str, make: Callable[[int], Layout], seeds: range) -> None:
-    verdicts: Counter[str] = Counter()
-    misread = []
-    for seed in seeds:
-        game = make(seed)
-        verdict, frames, _ = attempt(game, count_for(game, seed))
-        verdicts[verdict] += 1
-        verdicts["at once"] += verdict == "right" and frames <= 3
-        if verdict == "wrong":
-            misread.append(seed)
+def try_seed(family: str, seed: int) -> tuple[str, int, str]:
+    game = FAMILIES[family](seed)
+    return attempt(game, count_for(game, seed))
+
+
+def report(family: str, seeds: range) -> None:
+    with multiprocessing.Pool() as pool:
+        outcomes = pool.map(partial(try_seed, family), seeds, chunksize=5)
+    frames = [frames for verdict, frames, _ in outcomes if verdict == "right"]
+    misread = [seed for seed, (verdict, _, _) in zip(seeds, outcomes, strict=True) if verdict == "wrong"]
     print(
-        f"{name}: {len(seeds)} tried, {verdicts['right']} right ({verdicts['at once']} from the first three frames), "
-        f"{verdicts['refused']} refused, {len(misread)} wrong {misread or ''}"
+        f"{family}: {len(seeds)} tried, {len(frames)} right (after {np.median(frames):.0f} frames, median), "
+        f"{len(seeds) - len(frames) - len(misread)} refused, {len(misread)} wrong {misread or ''}"
     )
 
 
@@ -67,13 +67,13 @@ def is_refused(frames: Sequence[Image]) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--layouts", type=int, default=200, help="how many pictures of each family")
-    parser.add_argument("--first-seed", type=int, default=300_000)
+    parser.add_argument("--layouts", type=int, default=400, help="how many pictures of each family")
+    parser.add_argument("--first-seed", type=int, default=800_000)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.layouts)
     cv2.setNumThreads(1)
-    for name, make in FAMILIES.items():
-        report(name, make, seeds)
+    for family in FAMILIES:
+        report(family, seeds)
     print(f"no playfield: {len(seeds)} tried, {sum(is_refused(impostor(seed)) for seed in seeds)} refused")
     time_a_reading(seeds)
 

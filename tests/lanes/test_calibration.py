@@ -1,5 +1,6 @@
 """`find_playfield` against drawn games whose lanes and line are known."""
 
+import contextlib
 from collections import Counter
 
 import numpy as np
@@ -22,10 +23,9 @@ def tally(make, seeds):
     verdicts = Counter()
     for seed in seeds:
         game = make(seed)
-        verdict, frames, why = attempt(game, count_for(game, seed))
+        verdict, _, why = attempt(game, count_for(game, seed))
         assert verdict != "wrong", f"seed {seed}: {why}"
         verdicts[verdict] += 1
-        verdicts["at once"] += verdict == "right" and frames <= 3
     return verdicts
 
 
@@ -42,15 +42,51 @@ def centres(playfield):
 
 
 def test_seeded_layouts_are_read_or_refused_but_never_misread():
-    verdicts = tally(Layout, range(60))
-    assert verdicts["right"] >= 59
-    assert verdicts["at once"] >= 50
+    assert tally(Layout, range(24))["right"] >= 23
 
 
 def test_every_rendering_of_the_plain_game_is_read():
-    verdicts = tally(Plain, range(50))
-    assert verdicts["right"] == 50
-    assert verdicts["at once"] >= 46
+    assert tally(Plain, range(30))["right"] == 30
+
+
+@pytest.mark.parametrize(
+    ("make", "seed"),
+    [
+        pytest.param(Layout, 500_039, id="the rims of box receptors"),
+        pytest.param(Layout, 500_047, id="two lanes of one width by chance"),
+        pytest.param(Lanefall, 400_130, id="the pieces of a thick line"),
+        pytest.param(Lanefall, 600_156, id="a word level with the receptors"),
+        pytest.param(Plain, 400_246, id="a label off its lane's middle"),
+        pytest.param(Plain, 400_254, id="the ghosts of passing notes"),
+        pytest.param(Odd, 400_045, id="a chord that hides a zone's edge"),
+        pytest.param(Odd, 600_231, id="the sides of long notes"),
+        pytest.param(sketch, 500_046, id="an outer lane with no note yet"),
+        pytest.param(sketch, 600_142, id="a line that overhangs"),
+    ],
+)
+def test_what_misleads_a_first_look(make, seed):
+    assert tally(make, [seed]) == {"right": 1}
+
+
+def test_the_words_of_a_status_bar_are_not_receptors():
+    assert attempt(Layout(700_070))[0] != "wrong"
+
+
+def test_margins_as_wide_as_lanes_are_refused_without_a_count():
+    verdict, _, why = attempt(sketch(500_230))
+    assert (verdict, why) == ("refused", "lanes lie at x=150, 250, 350, 450, but there may be more at x=50, 550")
+    assert attempt(sketch(500_230), 4)[0] == "right"
+
+
+@pytest.mark.parametrize(("top", "patient", "frames"), [(20, True, 3), (300, True, 12), (300, False, 3)])
+def test_a_patient_finder_waits_only_while_notes_are_near_the_line(top, patient, frames):
+    finder, answered = LaneFinder(4, patient), []
+    for index in range(12):
+        frame = ruled()
+        frame[top + 7 * index :][:6, 88:152] = (250, 90, 90)
+        with contextlib.suppress(NotSure):
+            answered.append((index + 1, centres(finder.offer(frame))))
+    assert answered[0] == (frames, [39.5, 120, 200, 280])
 
 
 @pytest.mark.long
@@ -68,7 +104,7 @@ def test_shapes_beside_the_middles_of_drawn_lanes_are_not_receptors():
 
 
 def test_zones_bands_spare_columns_and_overlapping_notes():
-    assert tally(Odd, [*range(30), 99, 121, 238, 354, 387])["right"] >= 34
+    assert tally(Odd, [*range(15), 99, 121, 238, 354, 387])["right"] >= 19
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 _FRAME_GAP = 0.03
 _LEAST_WAIT = 0.5
 """An answer takes two frames, which even `timeout: 0s` must allow."""
+_PATIENT_WAIT = 2.0
+"""A shorter timeout leaves no time to watch a crowded picture for long, so two frames that agree are enough."""
 
 
 class CalibratedLane(Arguments, extra="ignore"):
@@ -88,7 +90,7 @@ class CalibrateLanes(Waiting):
         from gbscript.vision.lanes import LaneFinder, NotSure
 
         wait = Poll(ctx, max(self.timeout, _LEAST_WAIT), program_on_screen(ctx))
-        calibration = LaneFinder(self.count)
+        calibration = LaneFinder(self.count, patient=self.timeout >= _PATIENT_WAIT)
         doubt, last = None, None
         for frame in wait.frames(self.region):
             if last and frame.time - last.time < _FRAME_GAP:

@@ -10,9 +10,9 @@ from gbscript.geometry import Image
 from gbscript.vision.lanes.columns import Columns, find_columns
 from gbscript.vision.lanes.judgment import judgment_row, judgment_stripe
 from gbscript.vision.lanes.motion import lanes_of_tracks
-from gbscript.vision.lanes.pixels import BOLD, SLACK, USUAL_LANES, Column, NotSure, distance, listed
+from gbscript.vision.lanes.pixels import BOLD, CLEAR, SLACK, USUAL_LANES, Column, NotSure, difference, distance, listed
 from gbscript.vision.lanes.receptors import OFF_CENTRE, Receptors, find_receptors, lanes_of_receptors
-from gbscript.vision.lanes.scene import SPARSE, Scene
+from gbscript.vision.lanes.scene import SPARSE, Scene, box_around
 from gbscript.vision.lanes.shapes import Shape, find_shapes
 from gbscript.vision.lanes.sides import Sides
 from gbscript.vision.lanes.stripes import reach
@@ -22,6 +22,10 @@ from gbscript.vision.runs import runs
 SMALLEST_PICTURE = 48  # px; two of the narrowest lanes with their borders
 MOST_CUTS = 7  # edges across every lane of a still picture; a few chords make fewer, and a keypad more
 LEAST_ASPECT = 1.2  # times its width; a shorter column is a panel
+PATIENCE = 12  # frames in which notes clear the line, and others show in lanes whose sides are not drawn
+AGREEING = 4  # readings with no other between them; ghosts of passing notes can make two or three agree
+NEAR_THE_LINE = 0.2  # of the picture's height; a note this close may hide an edge of a zone, or a receptor
+_BLANK = "the picture is blank"
 
 
 def find_playfield(frames: Sequence[Image], count: int | None = None) -> Playfield:
@@ -32,29 +36,40 @@ def find_playfield(frames: Sequence[Image], count: int | None = None) -> Playfie
     scene = None
     for frame in frames:
         scene = _with_frame(scene, frame)
-    return _read(scene, count)
+    if scene is None:
+        raise NotSure(_BLANK)
+    return _read(scene, count)[0]
 
 
 class LaneFinder:
-    """Takes a window's frames as they come, and returns the playfield once two readings agree."""
+    """Takes a window's frames as they come, and returns the playfield once several readings agree.
 
-    def __init__(self, count: int | None = None) -> None:
-        self._count = count
+    Two are enough for a plain picture. For any other, a `patient` finder watches longer.
+    """
+
+    def __init__(self, count: int | None = None, patient: bool = True) -> None:
+        self._count, self._patient = count, patient
         self._scene: Scene | None = None
-        self._last: Playfield | None = None
+        self._agreeing: list[Playfield] = []
+        self._offers = 0
 
     def offer(self, frame: Image) -> Playfield:
         """Returns the playfield, or raises `NotSure` while another frame is needed."""
         self._scene = scene = _with_frame(self._scene, frame)
-        last, self._last = self._last, None
-        if scene and len(scene.frames) == 1 and not scene.repeated:
+        self._offers += 1
+        if scene is None:
+            raise NotSure(_BLANK)
+        if len(scene.frames) == 1 and not scene.repeated:
             raise NotSure("only one frame has been seen, which cannot show what moves")
-        self._last = found = _read(scene, self._count)
-        if (last and _agree(last, found)) or (scene and len(scene.frames) == 1):
-            return found
-        raise NotSure(
-            f"one frame showed {len(found.lanes)} lanes and a line at y={found.judge_y:.0f}, but no other did"
-        )
+        found, plain = _read(scene, self._count)
+        self._agreeing = [*(earlier for earlier in self._agreeing if _agree(earlier, found)), found]
+        seen = f"{len(found.lanes)} lanes and a line at y={found.judge_y:.0f}"
+        if len(scene.frames) > 1 and len(self._agreeing) == 1:
+            raise NotSure(f"one frame showed {seen}, but no other did")
+        watched = self._offers >= PATIENCE and len(self._agreeing) >= AGREEING
+        if self._patient and not (plain or watched or scene.repeated):
+            raise NotSure(f"only {len(self._agreeing)} frames showed {seen}, and notes may hide others")
+        return found
 
 
 def _with_frame(scene: Scene | None, frame: Image) -> Scene | None:
@@ -75,10 +90,8 @@ def _agree(a: Playfield, b: Playfield) -> bool:
     return len(one) == len(other) and np.allclose(one, other, rtol=0, atol=1)
 
 
-def _read(scene: Scene | None, count: int | None) -> Playfield:
-    """Returns the first reading that the moving notes bear out, or raises the first doubt."""
-    if scene is None:
-        raise NotSure("the picture is blank")
+def _read(scene: Scene, count: int | None) -> tuple[Playfield, bool]:
+    """Returns the reading that the moving notes bear out best and whether it is plain, or raises the first doubt."""
     columns, shapes, doubts = find_columns(scene), find_shapes(scene.still), []
     row = find_receptors(scene, shapes, fewest=min(count or MOST_LANES, USUAL_LANES - 1))
     readings: list[Callable[[], Playfield | None]] = [
@@ -86,15 +99,45 @@ def _read(scene: Scene | None, count: int | None) -> Playfield:
         lambda: _by_columns(scene, columns, shapes, count) if columns else None,
         lambda: _by_tracks(scene, columns, count),
     ]
-    if row and columns and row.is_askew(columns.strips):
+    if askew := row and columns and row.is_askew(columns.strips):
         readings.insert(0, readings.pop(1))
+    elif columns and len(scene.traffic.tracks) > len(columns.strips):
+        readings.insert(1, readings.pop())  # The few edges may be the sides of long notes.
+    off_centre = []
     for reading in readings:
         try:
-            if playfield := reading():
-                return playfield
+            playfield = reading()
         except NotSure as doubt:
             doubts.append(doubt)
-    raise doubts[0]
+            continue
+        if playfield and _centres_its_notes(scene, playfield):
+            return playfield, _is_plain(scene, playfield, columns, row, count)
+        if playfield and not (askew and doubts):
+            off_centre.append(playfield)
+    if not off_centre:
+        raise doubts[0]
+    return off_centre[0], False
+
+
+def _centres_its_notes(scene: Scene, playfield: Playfield) -> bool:
+    """Returns whether the notes travel down the middles of their lanes, as they do in all but the roughest games."""
+    tracks = scene.traffic.tracks
+    return not any(SLACK <= abs(track.centre - lane.x) < lane.width / 2 for track in tracks for lane in playfield.lanes)
+
+
+def _is_plain(
+    scene: Scene, field: Playfield, columns: Columns | None, row: Receptors | None, count: int | None
+) -> bool:
+    """Returns whether every lane is seen and not inferred, and no note is near the line."""
+    tracks, lanes = scene.traffic.tracks, field.lanes
+    if tracks and not (count or row):
+        return False  # A note may yet show in one more lane.
+    seen = [shape.x for shape in row.shapes] if row else []
+    seen += [column.centre for column in tracks + (columns.strips if columns else [])]
+    middle, width = (lanes[0].x + lanes[-1].x) / 2, lanes[-1].x - lanes[0].x + lanes[0].width
+    near = box_around(middle, field.judge_y, width, 2 * NEAR_THE_LINE * scene.height)
+    calm = all(difference(frame[near], scene.still[near]).max() <= CLEAR for frame in scene.frames)
+    return calm and all(any(abs(lane.x - x) <= 1 for x in seen) for lane in lanes)
 
 
 def _by_receptors(scene: Scene, row: Receptors, columns: Columns | None, count: int | None) -> Playfield | None:
@@ -104,6 +147,11 @@ def _by_receptors(scene: Scene, row: Receptors, columns: Columns | None, count: 
     lanes = lanes_of_receptors(scene, row, strips, count)
     if count is None and len(lanes) < USUAL_LANES and not scene.traffic.tracks:
         raise NotSure(f"the shapes at y={row.y:.0f}, {listed(lanes)} could be receptors or a chord")
+    used = [i for i, lane in enumerate(lanes) if any(lane.left < t.centre < lane.right for t in scene.traffic.tracks)]
+    if not used and len(scene.traffic.tracks) >= USUAL_LANES - 1:
+        raise NotSure(f"notes move at {listed(scene.traffic.tracks)}, and not toward the shapes at {listed(lanes)}")
+    if count is None and len(used) >= USUAL_LANES - 1 and not (np.diff(used) % 2).any():
+        raise NotSure(f"notes move over only every second shape at {listed(lanes)}, so the rest may be gaps")
     y = judgment_row(scene, lanes, columns, row)
     return None if y is None else _checked(scene, lanes, y, columns, count)
 

@@ -32,8 +32,12 @@ def judgment_row(scene: Scene, lanes: list[Column], columns: Columns | None, row
     near = []
     for stripe in stripes:
         ahead = (stripe.y - row.y) * inward
-        # The shapes' own straight sides make stripes too.
-        apart = stripe.whole if ahead < half else stripe.contrast > BOLD and (stripe.whole or stripe.thin)
+        # The shapes' own straight sides make stripes too, and the outline that was found may be the inner one.
+        apart = (
+            stripe.whole
+            if ahead < half + THICKEST_LINE / 2
+            else stripe.contrast > BOLD and (stripe.whole or stripe.thin)
+        )
         if (
             apart
             and -half - THICKEST_LINE * stripe.thin
@@ -55,7 +59,7 @@ def _candidates(scene: Scene, lanes: list[Column], columns: Columns | None) -> l
 
 def _is_open(scene: Scene, zone: Stripe, lanes: list[Column]) -> bool:
     """Returns whether the bare lanes, or a wider band, lie before the zone. If not, notes hide a part of it."""
-    xs = slice(int(lanes[0].left), int(lanes[-1].right), SPARSE)
+    xs = slice(max(0, int(lanes[0].left)), int(lanes[-1].right), SPARSE)
     above, below = scene.still[:, xs].take([zone.top - SLACK, zone.bottom + SLACK], axis=0, mode="clip")
     unlike = np.minimum(
         distance(below if zone.y < scene.height / 2 else above, scene.ground(xs)), distance(above, below)

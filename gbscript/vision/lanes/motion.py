@@ -81,6 +81,8 @@ def lanes_of_tracks(tracks: list[Column], span: Column, count: int | None) -> li
             margin = min(centres[0] - span.left, span.right - centres[-1])
             # Two tracks fit many grids, and so do any without a count: then the line must leave no room for more lanes.
             fills = (count and len(tracks) > 2) or (margin < pitch and (count or steps.min() <= pitch + SLACK))
+            # Without a count, a place beside four lanes is a margin as often as a lane, until a note shows in it.
+            fills = fills and (count or lanes == USUAL_LANES or last - first + 1 == lanes)
             if on_grid and fills and margin >= note_width / 2 - SLACK and LEAST_FILL * pitch < note_width <= pitch + 1:
                 grids.append([Column.around(x, pitch) for x in centres])
     if len(grids) > 1 or len(tracks) == 2 or not count:

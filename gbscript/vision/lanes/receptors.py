@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from gbscript.vision.lanes.columns import NARROWER, WIDER
-from gbscript.vision.lanes.pixels import BOLD, FAINT, SLACK, UNEVEN, Column, NotSure, distance, listed
+from gbscript.vision.lanes.pixels import BOLD, FAINT, SLACK, UNEVEN, USUAL_LANES, Column, NotSure, distance, listed
 from gbscript.vision.lanes.scene import Scene, box_around
 from gbscript.vision.lanes.shapes import THICKEST_STRING, Shape
 from gbscript.vision.lanes.stripes import is_near_an_end
@@ -69,6 +69,8 @@ def lanes_of_receptors(scene: Scene, row: Receptors, strips: list[Column], count
     """Returns a lane for each receptor, and for each track beside them whose receptor is hidden by notes."""
     xs, pitch = [], min(b.x - a.x for a, b in pairwise(row.shapes))
     for shape in row.shapes:
+        if strips and not strips[0].left - pitch < shape.x < strips[-1].right + pitch and len(strips) >= USUAL_LANES:
+            continue  # A word on a panel is level with the receptors.
         known = [c.centre for c in strips + scene.traffic.tracks if abs(c.centre - shape.x) < OFF_CENTRE * pitch]
         if not (row.is_clean(shape) or known or all(s.mirrors[0] for s in row.shapes)):
             raise NotSure(
@@ -81,7 +83,7 @@ def lanes_of_receptors(scene: Scene, row: Receptors, strips: list[Column], count
     xs = sorted(
         xs + [s.centre for s in strips if xs[0] < s.centre < xs[-1] and not any(s.left < x < s.right for x in xs)]
     )
-    lanes = [next((s for s in strips if abs(s.centre - lane.centre) <= SAME_SIZE), lane) for lane in _lanes_at(xs)]
+    lanes = [next((s for s in strips if abs(s.centre - lane.centre) < SLACK), lane) for lane in _lanes_at(xs)]
     steps = np.diff(xs)
     if steps.max() > UNEVEN * steps.min():
         raise NotSure(f"the shapes at y={row.y:.0f}, {listed(lanes)} are too unevenly spaced to be all the receptors")

@@ -6,6 +6,7 @@ Travelling notes decide first, then key labels, the ends of the judgment line an
 
 from __future__ import annotations
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -32,6 +33,10 @@ class Sides:
         crossed = [strip for strip in columns.strips if span.left <= strip.centre <= span.right]
         self._core = crossed[1:-1] or crossed
         self._pitch = float(np.median([strip.width for strip in self._core]))
+        # Two lanes may be equally wide by chance. Then the outer strips differ from them and from each other.
+        outer = [crossed[0], crossed[-1]]
+        by_chance = len(self._core) == 2 and not any(map(_are_even, [outer, *([s, *self._core] for s in outer)]))
+        self._even = _are_even(self._core) and not by_chance
         self._gap = float(np.median([b.left - a.right for a, b in pairwise(columns.strips)]))
         labels = [[s.y for s in self._marks(lane) if s.w < NOTE_WIDTH * lane.width] for lane in self._core]
         self._label_rows = [y for y in labels[0] if all(any(abs(y - o) <= LABEL_SLACK for o in ys) for ys in labels)]
@@ -69,13 +74,13 @@ class Sides:
         if drawn and (_are_even([drawn, *self._core]) or (room >= drawn.width - SLACK and not self._endless)):
             return drawn, room > drawn.width + NARROWER * self._pitch and not self._endless
         if self._endless:
-            return drawn if drawn and not _are_even(self._core) else even, False
+            return drawn if drawn and not self._even else even, False
         if not self._fits(to_the_end):
             raise NotSure(f"the line goes on past the columns at {listed(lanes)}, over what may be more lanes")
         # A line that sticks out does so equally at both sides, and a dashed one stops short.
         other = self._span.right - self._core[-1].right if side < 0 else self._core[0].left - self._span.left
-        inexact = self._dashed or abs(other - self._gap - room) <= SAME_WIDTH
-        return even if inexact and len(self._core) > 1 and _are_even(self._core) else to_the_end, True
+        inexact = self._dashed or abs(math.remainder(other - self._gap - room, self._pitch + self._gap)) <= SAME_WIDTH
+        return even if inexact and len(lanes) > 1 and self._even and _are_even(lanes) else to_the_end, True
 
     def _settle(self, lanes: list[Column], doubtful: list[Column], count: int | None) -> list[Column]:
         """Returns those of the doubtful places that are lanes, and not margins or spare columns."""
@@ -84,7 +89,11 @@ class Sides:
         likely = [place for place in drawn if not self._endless or self._looks_like(place, lanes)]
         if count is None:
             likely = [] if unlabelled and self._endless else likely
-            if len(likely) < len(doubtful) and len(lanes + likely) < USUAL_LANES:
+            few = len(likely) < len(doubtful) and len(lanes + likely) < USUAL_LANES
+            # A margin may be as wide as a lane. If notes show in most lanes, they will soon show in one that is not.
+            margins = [place for place in likely if place.left <= 0 or place.right >= self._scene.width]
+            unused = margins and len(lanes) >= USUAL_LANES and len(self._scene.traffic.tracks) >= USUAL_LANES - 1
+            if few or unused:
                 raise NotSure(f"lanes lie at {listed(lanes)}, but there may be more at {listed(doubtful)}")
             return likely
         if len(lanes) == count and (unlabelled or self._scene.traffic.tracks):
