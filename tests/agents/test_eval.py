@@ -80,7 +80,6 @@ def test_ctrl_c_while_the_model_thinks_keeps_the_finished_episodes(workspace):
     eventually(lambda: workspace.processes() == [])
 
 
-@pytest.mark.long
 def test_a_killed_evaluation_resumes_to_the_same_results_and_another_model_loses_none(workspace):
     def answer(number):
         return 60.0 if number == stall else completion("<action>left</action>", reasoning="hm")

@@ -8,8 +8,7 @@ import gbscript
 from gbscript.agents.gymnasium import ScriptEnv
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("script", ["mines-agent", "breakout-agent"])
+@pytest.mark.parametrize("script", ["mines-agent", pytest.param("breakout-agent", marks=pytest.mark.long)])
 def test_check_env_passes(script):
     with gymnasium.make("gbscript.agents.gymnasium:gbscript/Script-v0", script=script) as env:
         check_env(env.unwrapped, skip_render_check=True, skip_close_check=True)
