@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
 import mmap
-import os
 import socket
 import struct
 import threading
@@ -21,7 +21,7 @@ from gbscript.x11.connection import Connection, server_alive
 from gbscript.x11.xtest import ERROR, PACKET, RawConnection
 
 _SECONDS_A_PIXEL = 2e-9
-_PIXEL_BYTES, _ALL_PLANES = 4, 0xFFFFFFFF
+_PIXEL_BYTES, _ALL_PLANES, _CLOSE_ON_EXEC = 4, 0xFFFFFFFF, 1
 _ATTACH, _GET_SHARED = struct.Struct("=BBHI4x"), struct.Struct("=BBHIhhHHIB3xI4x")
 """MIT-SHM's AttachFd and GetImage."""
 _GET_IMAGE = struct.Struct("=BBHIhhHHI")
@@ -67,7 +67,10 @@ class ScreenGrabber:
         """Returns memory that is large enough for the screen, if the server can write to it."""
         if self._opcode is None or self._raw.socket.family != socket.AF_UNIX:
             return None
-        with open(os.memfd_create("gbscript-capture"), "rb+") as file:
+        # The Pythons of conda-forge are built without `os.memfd_create`.
+        if (descriptor := ctypes.CDLL(None).memfd_create(b"gbscript-capture", _CLOSE_ON_EXEC)) < 0:
+            return None
+        with open(descriptor, "rb+") as file:
             file.truncate(self._screen.w * self._screen.h * _PIXEL_BYTES)
             socket.send_fds(self._raw.socket, [_ATTACH.pack(self._opcode, 6, 3, self._segment)], [file.fileno()])
             return mmap.mmap(file.fileno(), 0) if self._raw.succeeded() else None

@@ -1,6 +1,7 @@
 """Captures give the screen's pixels, whether or not the server can share memory with gbscript."""
 
 import contextlib
+import os
 import socket
 
 import numpy as np
@@ -15,6 +16,7 @@ from tests.support.harness import own_display
 
 @pytest.mark.parametrize("lack", [None, "no extension", "a relay that drops file descriptors"])
 def test_a_capture_holds_the_pixels_and_outlives_the_next_capture(tmp_path, monkeypatch, lack):
+    monkeypatch.delattr(os, "memfd_create", raising=False)  # as in the Pythons of conda-forge
     if lack == "no extension":
         command = server._xvfb
         monkeypatch.setattr(server, "_xvfb", lambda size: [*command(size), "-extension", "MIT-SHM"])
