@@ -37,7 +37,7 @@ def main() -> None:
     parser.add_argument("--keys", type=int, default=100, help="in a round; the slower peers send a quarter of them")
     parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
     parser.add_argument("--floor-only", action="store_true", help="leave out the peers other than the C loop")
-    parser.add_argument("--plot", type=Path, help="an SVG file to draw the figures in")
+    parser.add_argument("--plot", type=Path, default=Path("results/lateness.svg"), help="an SVG file for the figures")
     options = parser.parse_args()
     samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     with tempfile.TemporaryDirectory() as name:
@@ -59,8 +59,8 @@ def main() -> None:
         for tool, (median, tail) in tools.items():
             ratios = " | ".join(f"{median / floor[0]:.2f} / {tail / floor[1]:.2f}" for floor in floors)
             print(f"| {tool} | {len(samples[condition][tool])} | {median:.3f} | {tail:.3f} | {ratios} |")
-    if options.plot:
-        options.plot.write_text(plot(figures))
+    options.plot.parent.mkdir(parents=True, exist_ok=True)
+    options.plot.write_text(plot(figures))
 
 
 if __name__ == "__main__":
