@@ -7,7 +7,6 @@ The peer is a cold reset, which closes the environment first and so starts the d
 from __future__ import annotations
 
 import argparse
-import ctypes
 import gc
 import os
 import statistics
@@ -17,12 +16,13 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from gbscript.agents.gymnasium import ScriptEnv
 from gbscript.bundle import bundled_scripts
 
-WARM_UP, TIMED_RESETS = 50, 5
+WARM_UP, TIMED_RESETS = 200, 5
 MEMORY_SLACK = 0.02
 OTHER_CHECKOUT = f"""
 import statistics, timeit
@@ -36,13 +36,9 @@ def holdings(mark: str) -> dict[str, float]:
     """Returns what this process and its programs hold. A mark in the environment finds orphans too."""
     gc.collect()
     me = psutil.Process()
-    print(f"resident, with the free pages that the allocator keeps: {me.memory_info().rss / 1e6:.1f} MB")
-    # Those pages come and go by several megabytes, which would hide a leak or feign one.
-    ctypes.CDLL(None).malloc_trim(0)
     marked = [p for p in psutil.process_iter(["environ"]) if mark in (p.info["environ"] or ())]
     others = {*marked, *me.children(recursive=True)}
     return {
-        "memory MB": round(me.memory_info().rss / 1e6, 1),
         "programs' memory MB": round(sum(process.memory_info().rss for process in others) / 1e6, 1),
         "open files": me.num_fds() + sum(process.num_fds() for process in others),
         "threads": me.num_threads(),
@@ -61,15 +57,16 @@ def reset_seconds(env: ScriptEnv, cold: bool = False) -> float:
     return statistics.median(seconds)
 
 
-def random_play(env: ScriptEnv, episodes: int) -> int:
-    """Plays whole episodes, and returns the number of steps."""
-    steps = 0
+def random_play(env: ScriptEnv, episodes: int) -> tuple[int, list[float]]:
+    """Plays whole episodes, and returns the number of steps and the resident megabytes at the end of each."""
+    steps, resident, me = 0, [], psutil.Process()
     for _ in range(episodes):
         env.reset()
         steps += 1
         while not any(env.step(env.action_space.sample())[2:4]):
             steps += 1
-    return steps
+        resident.append(me.memory_info().rss / 1e6)
+    return steps, resident
 
 
 def without_restart(folder: Path) -> Path:
@@ -104,8 +101,11 @@ def main() -> None:
         resets["warm, game restarted"] = reset_seconds(env)
         random_play(env, WARM_UP)
         before, began = holdings(mark), time.perf_counter()
-        steps = random_play(env, options.n)
+        steps, resident = random_play(env, options.n)
         seconds, after = time.perf_counter() - began, holdings(mark)
+    # Resident memory swings by megabytes from one episode to the next, so the first tenth is set against the last.
+    for held, tenth in zip((before, after), np.array_split(resident, 10)[::9], strict=True):
+        held["memory MB"] = round(float(tenth.mean()), 1)
     peer = next(iter(resets))
     for name, taken in resets.items():
         print(f"reset, {name:22}{1000 * taken:7.1f} ms {resets[peer] / taken:6.1f} times as quick as {peer}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import ctypes
 import queue
 import tempfile
 import threading
@@ -17,6 +18,12 @@ from gbscript.runtime.resources import Resources
 from gbscript.steps.agent_loop.actions import ActionReader
 from gbscript.steps.agent_loop.episode import Episode
 from gbscript.steps.agent_loop.turns import EpisodeState, Reply
+
+
+def _return_free_memory() -> None:
+    """Asks glibc to give back its free pages. Frames of many episodes leave tens of megabytes of them in the heap."""
+    if trim := getattr(ctypes.pythonapi, "malloc_trim", None):
+        trim(0)
 
 
 class EpisodeRunner:
@@ -43,6 +50,7 @@ class EpisodeRunner:
         """Starts an episode, and returns its first state. With no `out`, its results go to a temporary folder."""
         with self._turn:
             self.end_episode()
+            _return_free_memory()
             self._replies, self._outcomes = queue.SimpleQueue(), queue.SimpleQueue()
             self._options = Options(environment.given | {"seed": seed}, clock=environment.clock)
             self._thread = threading.Thread(
