@@ -15,8 +15,9 @@ import time
 from pathlib import Path
 
 import gbscript
-from gbscript.agents.environment import episode_run
+from gbscript.agents.environment import run_episode
 from gbscript.bundle import bundled_scripts
+from gbscript.runtime.options import Options
 from gbscript.steps.agent_loop.episode import Episode
 from gbscript.steps.agent_loop.turns import Reply
 
@@ -38,9 +39,10 @@ def milliseconds_a_turn(out: Path, moves: list[str], peer: bool, saving: bool) -
         while saving and not (out / f"screenshots/seed-0/{len(moves):04}.png").exists():
             time.sleep(0.0002)
 
-    def theirs(_: Episode) -> None:
-        assert run.context and run.context.desktop.current
-        environment, window = run.context.programs.environment, str(run.context.desktop.current.id)
+    def theirs(episode: Episode) -> None:
+        ctx = episode._ctx
+        assert ctx.desktop.current
+        environment, window = ctx.programs.environment, str(ctx.desktop.current.id)
         for turn, move in enumerate(moves):
             capture = ["import", "-silent", "-window", window, f"{out}/{turn}.png" if saving else "ppm:-"]
             for command in ["xdotool", "key", move.title()], capture:
@@ -52,8 +54,7 @@ def milliseconds_a_turn(out: Path, moves: list[str], peer: bool, saving: bool) -
         (theirs if peer else ours)(episode)
         seconds.append(time.perf_counter() - began)
 
-    run = episode_run(SCRIPT, {}, out, drive)
-    assert run.execute().passed
+    assert run_episode(SCRIPT, out, Options(), drive).passed
     assert (out / "game.log").read_text().endswith("won\n"), "a key was lost"
     return 1000 * seconds[0] / len(moves)
 
