@@ -1,6 +1,6 @@
 """How often and how fast calibration is right, on seeds that the tests do not use.
 
-From the repository's root: python -m benchmarks.calibration [--layouts 400] [--first-seed 800000]
+From the repository's root: python -m benchmarks.calibration [--layouts 400] [--first-seed 900000]
 """
 
 from __future__ import annotations
@@ -68,7 +68,7 @@ def is_refused(frames: Sequence[Image]) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--layouts", type=int, default=400, help="how many pictures of each family")
-    parser.add_argument("--first-seed", type=int, default=800_000)
+    parser.add_argument("--first-seed", type=int, default=900_000)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.layouts)
     cv2.setNumThreads(1)

@@ -107,7 +107,7 @@ def test_zones_bands_spare_columns_and_overlapping_notes():
     assert tally(Odd, [*range(15), 99, 121, 238, 354, 387])["right"] >= 19
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 800_043, 800_066])
 def test_a_picture_without_a_playfield_is_refused(seed):
     with pytest.raises(NotSure):
         find_playfield(impostor(seed))

@@ -21,6 +21,7 @@ SMALLEST_PITCH = 32  # px from one receptor to the next; letters and digits stan
 LEAST_COVER = 0.25  # of a lane's width is covered by its receptor, and less by a key label
 SAME_SIZE = 3  # px by which two outlines of one figure differ
 OFF_CENTRE = 0.25  # of a lane's width; notes further from its middle belong to another lane
+GRID_ROWS = 3  # further shapes in every lane of a still picture make it a board
 COVERED = 0.2  # of a receptor's place; a line through the place covers less, and a note more
 
 
@@ -127,7 +128,7 @@ def _is_text(scene: Scene, row: tuple[Shape, ...]) -> bool:
 
 
 def _is_chord(scene: Scene, shapes: list[Shape], row: tuple[Shape, ...]) -> bool:
-    """Returns whether the row moves or, in a single picture, has a copy of a member elsewhere in its lane."""
+    """Returns whether the row moves or, in a single picture, is part of a board or has a member's copy in its lane."""
     if all(scene.changes(box_around(s.x, s.y, s.w + SLACK, s.h + 2 * SLACK)) for s in row):
         return True
     ahead = int(row[0].y + np.sign(scene.height / 2 - row[0].y) * (row[0].h / 2 + THICKEST_STRING))
@@ -136,12 +137,17 @@ def _is_chord(scene: Scene, shapes: list[Shape], row: tuple[Shape, ...]) -> bool
         return True  # The heads of hold notes rest on the line.
     if scene.traffic.tracks:
         return False
-    return any(_is_copy(scene, shape, member) for member in row for shape in shapes)
+    twins = [[s for s in shapes if _is_twin(s, member)] for member in row]
+    is_grid = all(len({round(s.y / s.h) for s in others}) >= GRID_ROWS for others in twins)
+    return is_grid or any(_same_colour(scene, s, own) for own, others in zip(row, twins, strict=True) for s in others)
 
 
-def _is_copy(scene: Scene, shape: Shape, other: Shape) -> bool:
-    """Returns whether the two shapes lie apart in one lane, and have the same size and colour."""
-    if max(abs(shape.x - other.x), abs(shape.w - other.w), abs(shape.h - other.h)) > SLACK or shape.overlaps(other):
-        return False
+def _is_twin(shape: Shape, other: Shape) -> bool:
+    """Returns whether the two shapes lie apart in one lane, and have the same size."""
+    unlike = max(abs(shape.x - other.x), abs(shape.w - other.w), abs(shape.h - other.h))
+    return unlike <= SLACK and not shape.overlaps(other)
+
+
+def _same_colour(scene: Scene, shape: Shape, other: Shape) -> bool:
     colours = (scene.still[box_around(s.x, s.y, s.w / 2, s.h / 2)].mean(axis=(0, 1)) for s in (shape, other))
     return bool(distance(*colours) < FAINT)
