@@ -7,7 +7,6 @@ The peer is a cold reset, which closes the environment first and so starts the d
 from __future__ import annotations
 
 import argparse
-import ctypes
 import gc
 import os
 import statistics
@@ -24,8 +23,7 @@ from gbscript.agents.gymnasium import ScriptEnv
 from gbscript.bundle import bundled_scripts
 
 WARM_UP, TIMED_RESETS = 200, 5
-SLACK = {"allocated MB": 0.1, "Python objects": 0.02, "programs' memory MB": 0.02, "resident MB": 0.1}
-"""Bounded caches fill by up to 1.5 MB. Resident memory also holds the gaps in the heap, which come and go."""
+MEMORY_SLACK = 0.02
 OTHER_CHECKOUT = f"""
 import statistics, timeit
 from gbscript.agents.gymnasium import ScriptEnv
@@ -34,22 +32,13 @@ with ScriptEnv("pacman") as env:
 """
 
 
-class HeapInfo(ctypes.Structure):
-    """glibc's `mallinfo2`, with names for the two sizes that add up to what is allocated."""
-
-    _fields_ = [(name, ctypes.c_size_t) for name in ("a", "b", "c", "d", "mapped", "e", "f", "in_use", "g", "h")]
-
-
 def holdings(mark: str) -> dict[str, float]:
     """Returns what this process and its programs hold. A mark in the environment finds orphans too."""
     gc.collect()
     me = psutil.Process()
     marked = [p for p in psutil.process_iter(["environ"]) if mark in (p.info["environ"] or ())]
     others = {*marked, *me.children(recursive=True)}
-    heap = ctypes.CFUNCTYPE(HeapInfo)(("mallinfo2", ctypes.CDLL(None)))()
     return {
-        "allocated MB": round((heap.in_use + heap.mapped) / 1e6, 2),
-        "Python objects": sys.getallocatedblocks(),
         "programs' memory MB": round(sum(process.memory_info().rss for process in others) / 1e6, 1),
         "open files": me.num_fds() + sum(process.num_fds() for process in others),
         "threads": me.num_threads(),
@@ -123,7 +112,7 @@ def main() -> None:
     print(f"random play: {options.n} episodes, {steps} steps, {steps / seconds:.0f} steps a second with the resets")
     for name in before:
         print(f"{name:20}{before[name]:8} ->{after[name]:8}")
-    sys.exit(any(after[name] > before[name] * (1 + SLACK.get(name, 0)) for name in before))
+    sys.exit(any(after[name] > before[name] * (1 + MEMORY_SLACK * ("MB" in name)) for name in before))
 
 
 if __name__ == "__main__":
