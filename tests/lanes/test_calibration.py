@@ -42,11 +42,11 @@ def centres(playfield):
 
 
 def test_seeded_layouts_are_read_or_refused_but_never_misread():
-    assert tally(Layout, range(24))["right"] >= 23
+    assert tally(Layout, range(60))["right"] >= 59
 
 
 def test_every_rendering_of_the_plain_game_is_read():
-    assert tally(Plain, range(30))["right"] == 30
+    assert tally(Plain, range(50))["right"] == 50
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_shapes_beside_the_middles_of_drawn_lanes_are_not_receptors():
 
 
 def test_zones_bands_spare_columns_and_overlapping_notes():
-    assert tally(Odd, [*range(15), 99, 121, 238, 354, 387])["right"] >= 19
+    assert tally(Odd, [*range(30), 99, 121, 238, 354, 387])["right"] >= 34
 
 
 @pytest.mark.parametrize("seed", [*range(40), 800_043, 800_066])
