@@ -61,6 +61,11 @@ class Evidence:
         finally:
             self.listed = before
 
+    def close(self) -> None:
+        # A closed session is freed only by a full garbage collection, which may be dozens of episodes away.
+        self._held.clear()
+        self.pictures.close()
+
     def _keep(self, pixels: Image, role: str, marks: Marks, paths: Paths, save: Path | None = None) -> None:
         self._kept += 1
         path = save or Path("frames", f"{self._kept:03}-{self.entry.get('name', 'run')}.png")

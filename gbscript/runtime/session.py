@@ -169,7 +169,7 @@ class Session:
 
     def _make_context(self, interpreter: Interpreter, check: StopCheck) -> StepContext:
         evidence = Evidence(self._results, self._recorder)
-        self._exits.callback(evidence.pictures.close)
+        self._exits.callback(evidence.close)
         self._resources.open(self._script, self.options, self._results.folder, check)
         self._exits.callback(lambda: self._resources.release(self._left_in_order()))
         self._recorder.use_clock(self._resources.clock)

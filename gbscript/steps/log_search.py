@@ -28,6 +28,7 @@ _BUFFER_BYTES = 4096
 """C programs write to a file in blocks of this size, so a line that ends with a block has been cut."""
 _NULS = re.compile(rb"\0[^\0]?\0")
 """NULs this close together are UTF-16, UTF-32 or binary data. A stray NUL hides no text."""
+_ANYTHING = re.compile(".*", re.DOTALL)
 
 _EARLIER_MARKS: ContextVar[dict[Path, Mark] | None] = ContextVar("earlier_marks", default=None)
 
@@ -48,17 +49,25 @@ def describe(wanted: Wanted) -> str:
     return f"'{wanted}'" if isinstance(wanted, str) else f"/{wanted.pattern}/"
 
 
+def _matches(wanted: Wanted, text: str) -> Iterator[re.Match[str]]:
+    """Yields the matches in `text`. Plain text is not compiled, since `re` would keep each new text in its cache."""
+    if not isinstance(wanted, str):
+        yield from wanted.finditer(text)
+        return
+    start = text.find(wanted)
+    while start >= 0 and (match := _ANYTHING.match(text, start, start + len(wanted))):
+        yield match
+        start = text.find(wanted, max(match.end(), start + 1))
+
+
 def _new_matches(wanted: Wanted, passage: Passage) -> Iterator[re.Match[str]]:
     """Yields the matches in a passage, without those that its overlap had on its own."""
     text, old_text = passage.searched, passage.old_text
-    if isinstance(wanted, str) and wanted not in text:
-        return
-    pattern = re.compile(re.escape(wanted)) if isinstance(wanted, str) else wanted
 
     def in_lines(text: str) -> Iterator[re.Match[str]]:
         # No line follows the last newline yet, though `^$` matches there.
         end = len(text) + (not text.endswith("\n")) if text else 0
-        return (match for match in pattern.finditer(text) if match.start() < end)
+        return (match for match in _matches(wanted, text) if match.start() < end)
 
     old_starts = {match.start() for match in in_lines(old_text)}
     yield from (match for match in until_stopped(in_lines(text)) if match.start() not in old_starts)

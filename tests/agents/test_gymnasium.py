@@ -1,5 +1,7 @@
+import gc
 import os
 import threading
+import weakref
 from pathlib import Path
 
 import gymnasium
@@ -10,6 +12,7 @@ from gymnasium.utils.env_checker import check_env
 
 from gbscript.agents.gymnasium import ScriptEnv
 from gbscript.errors import InvalidInput, StepFailure
+from gbscript.x11.capture import ScreenGrabber
 from tests.agents.episodes import PACMAN, expected, frames
 
 FIFTEEN = Path(__file__).parents[2] / "examples/fifteen/fifteen.gbs.yaml"
@@ -90,6 +93,26 @@ def test_options_set_variables_and_a_restarted_game_equals_a_new_one():
         assert env.step("left")[3]
         with pytest.raises(InvalidInput, match="no variable 'max_turn'"):
             env.reset(options={"max_turn": 1})
+
+
+def test_an_ended_episode_lets_go_of_its_frames_without_a_garbage_collection(monkeypatch):
+    captured, capture = [], ScreenGrabber.capture
+
+    def watched(*arguments):
+        frame = capture(*arguments)
+        captured.append(weakref.ref(frame.pixels))
+        return frame
+
+    monkeypatch.setattr(ScreenGrabber, "capture", watched)
+    with ScriptEnv(PACMAN) as env:
+        gc.disable()
+        try:
+            for seed in range(8):
+                env.reset(seed=seed, options={"max_turns": 1})
+                env.step("left")
+            assert len(captured) >= 16 and sum(pixels() is not None for pixels in captured) <= 2
+        finally:
+            gc.enable()
 
 
 def test_nothing_of_an_episode_reaches_the_next_on_a_kept_display(workspace):
