@@ -18,7 +18,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # Idle threads of NumPy would spin on the cores that the other tests need.
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo install test test-long lint bench games generated packages test-packages test-tools
+.PHONY: demo install test test-long lint bench games font-model generated packages test-packages test-tools
 
 demo: install
 	$(BIN)/gbscript run scripts/rhythm.gbs.yaml
@@ -49,6 +49,13 @@ games: install
 
 test-long: test-tools
 	$(BIN)/pytest -q -rfEs -m long
+
+# Trains gbscript/vision/ocr/games.traineddata anew, in about an hour on two cores.
+font-model: packages
+	@command -v npm >/dev/null || tools/install-packages npm
+	$(PYTHON) -m venv .venv-training
+	.venv-training/bin/pip install -q --disable-pip-version-check -e . 'torch==2.13.0'
+	.venv-training/bin/python -m training .venv-training/downloads
 
 generated: install
 	$(BIN)/gbscript schema > grammar/script.schema.json

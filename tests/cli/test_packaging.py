@@ -37,7 +37,7 @@ def test_the_rhythm_task_runs_from_a_wheel_in_an_empty_folder(tmp_path):
     assert json.loads((tmp_path / "empty/results/rhythm/run.json").read_text())["status"] == "passed"
 
 
-def test_an_install_from_git_has_the_grammar_the_scripts_and_the_examples(tmp_path):
+def test_an_install_from_git_has_the_grammar_the_scripts_the_examples_and_the_font_model(tmp_path):
     source = tmp_path / "source"
     for part in ("gbscript", "grammar", "scripts", "examples"):
         shutil.copytree(ROOT / part, source / part, ignore=shutil.ignore_patterns("__pycache__"))
@@ -50,6 +50,7 @@ def test_an_install_from_git_has_the_grammar_the_scripts_and_the_examples(tmp_pa
         install(tmp_path, f"git+file://{source}"), "check", "rhythm", "hedgewars", "pacman", cwd=tmp_path / "empty"
     )
     assert checked.count(": ok") == 3
+    call(tmp_path / "env/bin/python", "-c", "from gbscript.vision.ocr import Reader; Reader()", cwd=tmp_path / "empty")
 
 
 def test_ubuntus_stub_for_the_chromium_snap_is_not_taken_as_a_browser(tmp_path, monkeypatch):

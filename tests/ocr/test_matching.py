@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -142,6 +143,26 @@ def test_a_regex_gives_the_groups_of_the_match_that_was_accepted():
 
 def test_a_doubtful_word_may_hold_a_wrong_letter():
     assert found(screen("Press Stort now", confidence=0.6), "Press Start") == "Press Stort"
+
+
+def test_a_doubtful_word_that_a_second_model_confirms_is_no_other_word():
+    (word,) = screen("Stars", confidence=0.6)
+    assert found([word], "Start") == "Stars"
+    assert found([replace(word, other_readings=("Stars",))], "Start") is None
+
+
+@pytest.mark.parametrize(
+    ("seen", "other", "wanted", "matched"),
+    [
+        ("Gome", "Game", "New game", "New Game"),
+        ("Gome", "Game", re.compile("New Game"), None),
+        ("Games", "Game", "New game", None),
+        ("Gome", "Game", "New gate", None),
+    ],
+)
+def test_a_text_may_match_another_reading_of_a_whole_word(seen, other, wanted, matched):
+    first, second = screen(f"New {seen}")
+    assert found([first, replace(second, other_readings=(other,))], wanted, whole=True) == matched
 
 
 @pytest.mark.parametrize(

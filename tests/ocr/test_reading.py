@@ -61,6 +61,14 @@ def test_bitmap_fonts(reader, face, size):
     assert texts(reader, picture) == lines
 
 
+@pytest.mark.parametrize("text", ["Get ready", "Remedies: 1401", "Tied, told. Cuts!"])
+@pytest.mark.parametrize("size", [14, 20])
+def test_clean_text_keeps_its_spaces_and_marks(reader, text, size):
+    picture = plain("navy")
+    write(picture, text, size=size, fill="white")
+    assert texts(reader, picture) == [text]
+
+
 def test_an_enlarged_pixel_font(reader):
     picture = plain("black", (120, 30))
     write(picture, "GAME OVER 250", (4, 4), 13, "8x13B-ISO8859-1", fill="white")
@@ -138,6 +146,8 @@ def test_blank_and_degenerate_regions(reader, shape):
         pytest.param("alien_blaster", "1-Player", id="a number joined to a word"),
         pytest.param("team", "Hedgehog 8", id="an unread number among like lines"),
         pytest.param("njam", "Two player game", id="letters of changing hue"),
+        pytest.param("njam", "Join network duel", id="letters that no one cut shows"),
+        pytest.param("supertux_menu", "free software", id="small outlined letters on scenery"),
     ],
 )
 def test_text_of_real_games(reader, screen, text):

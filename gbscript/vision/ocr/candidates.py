@@ -45,6 +45,12 @@ STEADINESS = (0.6, 0.8, 0.9, 1.0)
 TWIN_SHARE = 0.125
 """Boxes that differ by at most this share of their height hold the same shapes."""
 
+SETTLED_SLACK = 0.35
+"""A settled line also settles the boxes that pass it by this many heights, such as that of its outline."""
+
+RIVAL_SHARE = 0.55
+"""A box is the same text as a line if it has this share of the line's height, and this share of it lies in the line."""
+
 SLICE_HEIGHTS = (1.3, 2.5)
 """A line that lies in one this many times taller is likely a slice of it, such as the bright half of shaded letters."""
 
@@ -73,9 +79,14 @@ class Candidate:
         return self.span < 3
 
     @property
+    def first_promise(self) -> float:
+        """Longer and more regular lines go first."""
+        return float(self.likeness * min(self.span, LONG_LINE) ** 0.5)
+
+    @property
     def promise(self) -> float:
-        """Longer and more regular lines go first, and one that was tried gives way to its rivals."""
-        return float(self.likeness * min(self.span, LONG_LINE) ** 0.5 * 0.5**self.tries)
+        """A line that was tried gives way to its rivals."""
+        return float(self.first_promise * 0.5**self.tries)
 
 
 def grey_candidates(image: Image) -> list[Candidate]:
@@ -135,7 +146,7 @@ def _candidates(plane: Image, edges: Image, count: int) -> list[Candidate]:
 
 def _compared(found: list[Candidate]) -> Iterator[Candidate]:
     """Yields the lines of one plane that still look like text beside what its other levels show."""
-    boxes = np.array([candidate.box for candidate in found], np.intp).reshape(-1, 4)
+    boxes = boxes_of(found)
     promise = np.array([candidate.promise for candidate in found])
     left, top, width, height = boxes.T
     for candidate in found:
@@ -150,16 +161,34 @@ def _compared(found: list[Candidate]) -> Iterator[Candidate]:
             yield candidate
 
 
+def boxes_of(candidates: list[Candidate]) -> Indices:
+    return np.array([candidate.box for candidate in candidates], np.intp).reshape(-1, 4)
+
+
 def twins(boxes: Indices, box: Box) -> Indices:
     """Returns the positions of the boxes that hold the same shapes as `box`, cut at any level."""
     return np.flatnonzero(np.abs(boxes - box).max(axis=1) <= max(1, TWIN_SHARE * box.h))
 
 
+def inside(boxes: Indices, line: Box) -> NDArray[np.bool_]:
+    """Returns which boxes can hold nothing that `line` lacks."""
+    x, y, w, h = boxes.T
+    slack = SETTLED_SLACK * line.h
+    across = (x >= line.x - slack) & (x + w <= line.x + line.w + slack)
+    return np.asarray(across & (y >= line.y - slack) & (y + h <= line.y + line.h + slack))
+
+
+def rivals(boxes: Indices, line: Box) -> NDArray[np.bool_]:
+    """Returns which boxes are the same text as `line`."""
+    x, y, w, h = boxes.T
+    across = np.minimum(x + w, line.x + line.w) - np.maximum(x, line.x)
+    down = np.minimum(y + h, line.y + line.h) - np.maximum(y, line.y)
+    return np.asarray((across > 0) & (across * down > RIVAL_SHARE * w * h) & (h >= RIVAL_SHARE * line.h))
+
+
 def _lines_above(plane: Image, level: int, steep: Indices, steepness: Image) -> list[Candidate]:
-    cut = (plane > level).view(np.uint8)
-    # Grana's algorithm gathers the statistics in little over half the time of the default.
-    count, labels, stats, _ = cv2.connectedComponentsWithStatsWithAlgorithm(cut, 8, cv2.CV_32S, cv2.CCL_GRANA)
-    owners = labels.ravel()[steep]
+    labels, stats = _shapes((plane > level).view(np.uint8))
+    owners, count = labels[steep], len(stats)
     steep_area = np.bincount(owners, minlength=count)
     contrast = np.bincount(owners, steepness, minlength=count) / np.maximum(steep_area, 1)
     _, _, w, h, area = stats.T
@@ -170,13 +199,32 @@ def _lines_above(plane: Image, level: int, steep: Indices, steepness: Image) -> 
     is_glyph[0] = False
     if not is_glyph.any():
         return []
-    shapes, contrast = stats[is_glyph].astype(np.intp), contrast[is_glyph]
+    shapes, contrast = stats[is_glyph], contrast[is_glyph]
     unframed = ~_frames(shapes)
     shapes, contrast = shapes[unframed], contrast[unframed]
     line = _chain(shapes, contrast)
     return [
         Candidate(Box(*box), plane, level, span, likeness) for box, span, likeness in _measure(shapes, contrast, line)
     ]
+
+
+def _shapes(cut: Image) -> tuple[NDArray[np.int32], Indices]:
+    """Returns each pixel's shape, row after row, and each shape's box and area. Shape 0 is the ground.
+
+    OpenCV measures shapes pixel by pixel. Measuring them from their runs in each row takes half the time in all.
+    """
+    count, numbered = cv2.connectedComponents(cut)
+    labels, starts_run = np.asarray(numbered, np.int32).ravel(), np.ones(cut.shape, bool)
+    np.not_equal(cut[:, 1:], cut[:, :-1], out=starts_run[:, 1:])
+    starts = np.flatnonzero(starts_run)
+    owners, lengths, (y, x) = labels[starts], np.diff(starts, append=cut.size), np.divmod(starts, cut.shape[1])
+    (left, top), (right, bottom, area) = np.full((2, count), cut.size), np.zeros((3, count), np.intp)
+    np.minimum.at(left, owners, x)
+    np.minimum.at(top, owners, y)
+    np.maximum.at(right, owners, x + lengths)
+    np.maximum.at(bottom, owners, y + 1)
+    np.add.at(area, owners, lengths)
+    return labels, np.stack([left, top, right - left, bottom - top, area], axis=1)
 
 
 def _level_pairs(shapes: Indices) -> tuple[Indices, Indices]:

@@ -54,8 +54,8 @@ class CharacterShape:
     @cached_property
     def digit(self) -> str | None:
         """The digit whose form the shape has, if there is no doubt."""
-        allowed = [digit for digit in range(10) if self.allows(digit)]
-        return str(allowed[0]) if len(allowed) == 1 and self.distances.min() <= KNOWN_FORM else None
+        nearest, second = np.argsort(self.distances)[:2].tolist()
+        return str(nearest) if self.distances[nearest] <= KNOWN_FORM and not self.allows(second) else None
 
     @property
     def is_bar(self) -> bool:

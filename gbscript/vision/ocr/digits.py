@@ -22,8 +22,7 @@ from gbscript.vision.ocr.digit_shapes import (
     joined_segments,
     shapes_of,
 )
-from gbscript.vision.ocr.misreadings import DOUBT
-from gbscript.vision.ocr.words import BEYOND_DOUBT, DIGIT_SPACE, SURE, UNREADABLE, TextBox, join
+from gbscript.vision.ocr.words import BEYOND_DOUBT, DIGIT_SPACE, DOUBT, SURE, UNREADABLE, TextBox, join
 
 NARROWEST = 0.55
 """Characters that touch are at least this many heights wide each."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
@@ -62,6 +63,8 @@ class Hit(NamedTuple):
 def find_hits(words: Sequence[TextBox], wanted: Wanted, *, forgiving: bool, whole: bool = False) -> list[Hit]:
     """Returns the matches, closest first. Among equals, one on a single line leads, then reading order."""
     spelling = plain(wanted) if isinstance(wanted, str) else ""
+    if forgiving and len(spelling) > STRAY_LETTERS:
+        words = [_nearest_reading(word, spelling) for word in words]
     hits = []
     for run in dict.fromkeys(map(tuple, (*lines(words), *passages(words)))):
         for first, last, fit, match in _spans(run, wanted, forgiving):
@@ -72,6 +75,20 @@ def find_hits(words: Sequence[TextBox], wanted: Wanted, *, forgiving: bool, whol
                 alone = last - first + 1 == len(run) and len(text) <= len(spelling)
                 hits.append(Hit(matched, frozenset(run[first : last + 1]), fit, alone, spelling in text, match))
     return sorted(hits, key=_rank if isinstance(wanted, str) else lambda hit: hit.fit, reverse=True)
+
+
+def _nearest_reading(word: TextBox, spelling: str) -> TextBox:
+    """Returns a word under another of its readings, if that reading is a word of the wanted text and its own is not."""
+    wanted, own = _plain_words(spelling), word.text.casefold()
+    if not word.other_readings or _plain_words(own) <= wanted:
+        return word
+    # A reading that only lacks letters is a piece of the word.
+    fitting = (text for text in word.other_readings if _plain_words(text) <= wanted and text.casefold() not in own)
+    return replace(word, text=next(filter(_plain_words, fitting), word.text))
+
+
+def _plain_words(text: str) -> set[str]:
+    return set(re.findall(rf"[\w{UNREADABLE}]+", text.casefold()))
 
 
 def _rank(hit: Hit) -> tuple[Fit, bool, bool, bool]:

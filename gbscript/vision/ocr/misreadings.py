@@ -7,16 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from gbscript.vision.ocr.words import NUMBER, TextBox, plain
+from gbscript.vision.ocr.words import DOUBT, NUMBER, TextBox, plain
 
 LETTERS_PER_MISREAD = 5
 """A text may hold one wrong letter in this many. With fewer letters, one change often makes another word."""
 
 LONG_WORD = 7
 """From this many letters on, a word with one usual slip is hardly ever another word."""
-
-DOUBT = 0.75
-"""Below this confidence, a word may hold any wrong letter."""
 
 _LOOKALIKES = {"l": "I1|", "i": "|1", "I": "l1|", "o": "0", "O": "0", "S": "5", "B": "8"}
 """What a letter may be read as, however sure the recogniser is, because fonts draw them alike."""
@@ -64,7 +61,7 @@ def _is_misreading(seen: list[tuple[str, TextBox]], target: str, allowance: int)
         word = seen[min(start, len(seen) - 1)][1]
         inside = start > 0 and seen[start - 1][1] is word
         slip = inside and len(word.text) >= LONG_WORD and frozenset((got.lower(), meant.lower())) in _SLIPS
-        if word.confidence >= DOUBT and not slip:
+        if (word.confidence >= DOUBT or word.text in word.other_readings) and not slip:
             return False
         wrong[word] += 1 if slip else max(len(got), len(meant))
     return wrong.total() <= allowance and all(n <= 1 + len(word.text) // (LONG_WORD + 1) for word, n in wrong.items())

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gbscript.vision.ocr.words import BEYOND_DOUBT, LEGIBLE, SURE, UNREADABLE, TextBox, join
+from gbscript.vision.ocr.candidates import Indices
+from gbscript.vision.ocr.words import BEYOND_DOUBT, DOUBT, LEGIBLE, NUMBER, SURE, UNREADABLE, TextBox, join
 
 _EVIDENCE_FOR_LETTERS = (0.7, 0.65, 0.55, 0.45)
 """Tesseract makes a letter or two of any blob, so the fewer a reading has, the more is asked of it."""
@@ -19,6 +21,13 @@ _CLEAR_WORD = 0.55
 
 _LONG_WORD = 5
 """Scenery is hardly ever read as this many letters, if it is clear or if Tesseract is sure of them."""
+
+_SAME_PLACE = 0.4
+"""Words compete if they share this part of the smaller one's box."""
+
+_OTHER_READING = 0.5
+_WIDTH_SLACK = 0.3
+"""A word that loses its place is kept as another reading if it has this confidence, and this nearly the same width."""
 
 _SIGNS = set("+-*/=<>()?!%#$ ")
 """The marks that may be a label with no letter or digit."""
@@ -31,6 +40,8 @@ class Reading:
     words: list[TextBox]
     clarity: float
     whole: bool
+    cropped: bool = False
+    """Whether the strip was a crop, read by the model of games' fonts."""
 
     @cached_property
     def line(self) -> TextBox:
@@ -62,32 +73,66 @@ class Reading:
         )
 
 
+_Offers: TypeAlias = list[tuple[TextBox, Reading]]
+
+
 def best_words(readings: Iterable[Reading]) -> list[TextBox]:
-    """One word for each place."""
+    """Returns one word for each place, with the other readings of that word."""
     offers = [(word, reading) for reading in readings for word in reading.words]
     x, y, w, h = np.array([word.box for word, _ in offers], np.intp).reshape(-1, 4).T
-    texts = np.array([word.text for word, _ in offers])
     confidence = np.array([word.confidence for word, _ in offers])
+    right, bottom, area = x + w, y + h, w * h
 
-    def rivals(i: int) -> NDArray[np.bool_]:
-        across = np.minimum(x + w, x[i] + w[i]) - np.maximum(x, x[i])
-        down = np.minimum(y + h, y[i] + h[i]) - np.maximum(y, y[i])
-        return np.asarray((across > 0) & (across * down > 0.4 * np.minimum(w * h, w[i] * h[i])))
+    def overlapping(i: int) -> Indices:
+        across = np.minimum(right, right[i]) - np.maximum(x, x[i])
+        down = np.minimum(bottom, bottom[i]) - np.maximum(y, y[i])
+        return np.flatnonzero((across > 0) & (across * down > _SAME_PLACE * np.minimum(area, area[i])))
 
-    merits = [
-        _merit(word, reading, int(np.sum(texts[rivals(i)] == word.text))) for i, (word, reading) in enumerate(offers)
-    ]
-    beaten = np.zeros(len(offers), bool)
+    places = [overlapping(i) for i in range(len(offers))]
+    rivals = [[offers[j] for j in place] for place in places]
+    merits = [_merit(*offer, others) for offer, others in zip(offers, rivals, strict=True)]
+    beaten = np.array([offer[1].cropped and _gives_way(offer[0], rivals[i]) for i, offer in enumerate(offers)], bool)
     kept = []
     for i in sorted(range(len(offers)), key=lambda i: -merits[i]):
         if not beaten[i]:
-            kept.append(offers[i][0])
+            kept.append(replace(offers[i][0], other_readings=_other_readings(offers[i][0], rivals[i])))
             # A doubtful reading of a large shape has no claim on the small print inside it.
-            beaten |= rivals(i) & ((h[i] <= 2 * h) | (confidence[i] >= np.minimum(confidence, SURE)))
+            beaten[places[i]] |= (h[i] <= 2 * h[places[i]]) | (confidence[i] >= np.minimum(confidence[places[i]], SURE))
     return kept
 
 
-def _merit(word: TextBox, reading: Reading, agreeing: int) -> float:
+def _gives_way(word: TextBox, rivals: _Offers) -> bool:
+    """Returns whether a crop's word must leave its place to words that were cut out.
+
+    Numbers that were cut out are checked against their shapes. And where both have the same letters, the words that
+    were cut out have the better marks, spaces and case.
+    """
+    trusted = [(other, reading) for other, reading in rivals if not reading.cropped and other.confidence >= DOUBT]
+    spellings = ("".join(other.text for other, _ in run) for _, run in itertools.groupby(trusted, lambda o: id(o[1])))
+    return any(_is_number(other) for other, _ in trusted) or _bare(word.text) in map(_bare, spellings)
+
+
+def _other_readings(word: TextBox, rivals: _Offers) -> tuple[str, ...]:
+    """Returns the other texts that were read for the whole of a word. Nothing is a number's other reading."""
+    texts = (
+        other.text
+        for other, reading in rivals
+        if other.confidence >= _OTHER_READING
+        and abs(other.box.w - word.box.w) <= max(word.box.h, _WIDTH_SLACK * word.box.w)
+        and (reading.cropped or other.text != word.text)
+        and not any(map(str.isdigit, other.text))
+    )
+    return () if _is_number(word) else tuple(dict.fromkeys(texts))
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+def _merit(word: TextBox, reading: Reading, rivals: _Offers) -> float:
+    if reading.cropped and word.text == UNREADABLE:
+        return 0
+    agreeing = sum(other.text == word.text for other, _ in rivals)
     belief = 1.05 - (1 - word.confidence) * 0.75 ** (agreeing - 1)
     # A whole word beats a piece of it, and a word in a line beats a stray one.
     length = (_letters(word) + 0.2) ** 0.5 * (reading.letters + 1) ** 0.1
@@ -97,6 +142,10 @@ def _merit(word: TextBox, reading: Reading, agreeing: int) -> float:
 
 def _letters(word: TextBox) -> int:
     return sum(c.isalnum() or c == UNREADABLE for c in word.text) + (len(word.text) > 2 and word.text[-1] in "!?")
+
+
+def _is_number(word: TextBox) -> bool:
+    return word.confidence >= DOUBT and UNREADABLE not in word.text and bool(NUMBER.fullmatch(word.text))
 
 
 def _may_be_number(word: TextBox) -> bool:

@@ -38,16 +38,17 @@ class Strip:
     """From 0 to 1: how well the ink is made of thin strokes that stand clear of all around them."""
     whole: bool
     """Whether nothing that may be a glyph was left out."""
+    margin: int = MARGIN
 
     def place(self, words: Sequence[StripWord]) -> list[TextBox]:
         """The strip's words, at their places on the screen."""
-        scale = self.box.w / (self.pixels.shape[1] - 2 * MARGIN)
+        scale = self.box.w / (self.pixels.shape[1] - 2 * self.margin)
         placed = []
         limit = self.box.w
         # Tesseract's boxes start well, but some run on over the next words.
         for word in reversed(words):
-            left = min(max(round((word.left - MARGIN) * scale), 0), self.box.w - 1)
-            right = max(min(round((word.right - MARGIN) * scale), limit), left + 1)
+            left = min(max(round((word.left - self.margin) * scale), 0), self.box.w - 1)
+            right = max(min(round((word.right - self.margin) * scale), limit), left + 1)
             box = Box(self.box.x + left, self.box.y, right - left, self.box.h)
             placed.append(TextBox(self._spell(word), box, word.confidence))
             limit = left
@@ -62,6 +63,11 @@ class Strip:
         return word.text
 
 
+def effort_to_read(line: Box) -> float:
+    """Returns the cost of reading a line, counted in letters. Starting a strip costs as much as three."""
+    return 3 + 1.5 * line.w / line.h
+
+
 def draw_strip(candidate: Candidate, attempt: int) -> Strip:
     """Each attempt has its own style, and every second one includes glyphs that touch something else."""
     line = candidate.box
@@ -72,13 +78,13 @@ def draw_strip(candidate: Candidate, attempt: int) -> Strip:
     cut = (patch > candidate.level).view(np.uint8)
     glyphs = _glyph_mask(cut, line, line.h + 1, above)
     rest = cut - glyphs
-    attached = _attached_glyphs(rest, line)
-    ink, box, clarity = _lift_ink(patch, glyphs | attached if attempt % 2 else glyphs, candidate.is_short)
+    inked = glyphs | _attached_glyphs(rest, line) if attempt % 2 else glyphs
+    ink, box, clarity = _lift_ink(patch, inked, candidate.is_short)
     if attempt != OUTLINE_AS_INK and (filled := _lift_fill(~patch, glyphs, line)):
         ink, box = filled
     else:
         clarity *= _penmanship(box.crop(glyphs), line.h, candidate.is_short)
-    whole = not (attached.any() or line.crop(rest).any())
+    whole = not (line.crop(rest).any() or _attached_glyphs(rest, line).any())
     place = Box(left + box.x, candidate.box.y, box.w, line.h)
     return Strip(_restyle(_native_size(ink), *STYLES[attempt]), place, clarity, whole)
 

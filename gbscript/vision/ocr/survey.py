@@ -6,31 +6,33 @@ import heapq
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gbscript.geometry import Box, Image
 from gbscript.vision.ocr.candidates import (
     Candidate,
     blurred_candidates,
+    boxes_of,
     bright_candidates,
     colour_candidates,
     grey_candidates,
+    inside,
+    rivals,
     twins,
 )
+from gbscript.vision.ocr.crops import GAME_MODEL, read_crops
 from gbscript.vision.ocr.digits import check_numbers
 from gbscript.vision.ocr.pages import remembering
 from gbscript.vision.ocr.readings import Reading, best_words
-from gbscript.vision.ocr.strips import STYLES, Strip, draw_strip, pad
+from gbscript.vision.ocr.strips import STYLES, Strip, draw_strip, effort_to_read, pad
 from gbscript.vision.ocr.tesseract import StripWord, Tesseract
-from gbscript.vision.ocr.words import SURE, TextBox
+from gbscript.vision.ocr.words import SURE, UNREADABLE, TextBox
 
 BORDER_PX = 3
 """The room put around a frame, so that the ground of a tight crop is joined up."""
 
 EFFORT = 330
 PIXELS_PER_EFFORT = 2400
-EFFORT_PER_STRIP = 3
-"""Effort is counted in letters read. Finding the lines in so many pixels costs one, and starting a strip costs three.
+"""Effort is counted in letters read. Finding the lines in so many pixels costs one.
 
 No place is read twice after `EFFORT`, about one plain Tesseract call. A region gets every pass, and a frame few.
 """
@@ -51,12 +53,6 @@ LEAST_CLARITY = 0.15
 LEAST_CLARITY_IF_SHORT = 0.45
 """A less clear strip is not read. Tesseract makes a letter or two of any blob, so more is asked of a short one."""
 
-SETTLED_SLACK = 0.35
-"""A settled line also settles the boxes that pass it by this many heights, such as that of its outline."""
-
-RIVAL_SHARE = 0.55
-"""A box is the same text as a line if it has this share of the line's height, and this share of it lies in the line."""
-
 
 class TesseractRecogniser:
     """Finds the lines of a frame, and has Tesseract read each."""
@@ -64,6 +60,9 @@ class TesseractRecogniser:
     def __init__(self, language: str) -> None:
         self._tesseract = Tesseract(language)
         self._read = remembering(self._tesseract.read)
+        # The model of games' fonts knows only the letters of English.
+        self._games = Tesseract(GAME_MODEL) if language == "eng" else None
+        self._read_crop = self._games and remembering(self._games.read)
         # The first reading is the slow one.
         self._tesseract.read(np.full((32, 32), 255, np.uint8))
 
@@ -75,6 +74,8 @@ class TesseractRecogniser:
         sharp = grey_candidates(image)
         yield survey.read(sharp, attempt=0)
         yield survey.read(colour_candidates(image), attempt=1)
+        if self._read_crop:
+            yield survey.read_uncut(self._read_crop)
         for attempt in range(2, len(STYLES)):
             if survey.effort >= EFFORT:
                 return
@@ -91,6 +92,8 @@ class TesseractRecogniser:
 
     def close(self) -> None:
         self._tesseract.close()
+        if self._games:
+            self._games.close()
 
 
 class _Survey:
@@ -98,6 +101,7 @@ class _Survey:
 
     def __init__(self, read: Callable[[Image], list[StripWord]], effort: float) -> None:
         self._read, self.effort = read, effort
+        self._found: list[Candidate] = []
         self._waiting: list[Candidate] = []
         self._readings: list[Reading] = []
         self._settled: list[Box] = []
@@ -106,13 +110,14 @@ class _Survey:
 
     def read(self, new: list[Candidate], attempt: int) -> list[TextBox]:
         """Reads the most promising candidate of each place that is not settled, and returns the best words so far."""
+        self._found += new
         waiting = self._waiting + new
-        boxes = np.array([candidate.box for candidate in waiting], np.intp).reshape(-1, 4)
+        boxes = boxes_of(waiting)
         alive, unread = np.ones((2, len(waiting)), bool)
         for box in self._settled:
-            alive &= ~_inside(boxes, box)
+            alive &= ~inside(boxes, box)
         for reading in self._readings:
-            unread &= ~_rivals(boxes, reading.line.box)
+            unread &= ~rivals(boxes, reading.line.box)
         free, strips = alive.copy(), dict[int, Strip]()
         # Drawing costs a tenth of reading. So a candidate is drawn first, and queues again by how clear it came out.
         queue = sorted((-waiting[index].promise, index) for index in np.flatnonzero(alive).tolist())
@@ -123,7 +128,7 @@ class _Survey:
                 continue
             if index in strips:
                 # What is no text may be a frame or an outline, and must not hide the letters inside it.
-                free[(_rivals if self._read_strip(strips[index], candidate) else twins)(boxes, candidate.box)] = False
+                free[(rivals if self._read_strip(strips[index], candidate) else twins)(boxes, candidate.box)] = False
                 # The same shapes at another level are worth less than other shapes, and this candidate least of all.
                 candidate.tries += 0.3
                 for twin in twins(boxes, candidate.box):
@@ -139,11 +144,24 @@ class _Survey:
                 heapq.heappush(queue, (-candidate.promise * min(strip.clarity / CLEAR, 1), index))
         self._waiting = [waiting[index] for index in np.flatnonzero(alive)]
         self._doubt *= 1 if self.effort >= EFFORT else 0.5
+        return self._words()
+
+    def read_uncut(self, read: Callable[[Image], list[StripWord]]) -> list[TextBox]:
+        """Reads crops of the lines as they show, and returns the best words of all."""
+        readings, effort = read_crops(read, self._found, self._readings, EFFORT - self.effort)
+        self.effort += effort
+        self._readings += readings
+        self._settled += [
+            reading.line.box for reading in readings if reading.settled and UNREADABLE not in reading.line.text
+        ]
+        return self._words()
+
+    def _words(self) -> list[TextBox]:
         return [word.moved(-BORDER_PX, -BORDER_PX) for word in best_words(self._readings)]
 
     def _read_strip(self, strip: Strip, candidate: Candidate) -> bool:
         """Reads a strip, and returns whether it is text."""
-        effort = EFFORT_PER_STRIP + 1.5 * candidate.box.w / candidate.box.h
+        effort = effort_to_read(candidate.box)
         self.effort += effort
         words = strip.place(self._read(strip.pixels))
         if strip.clarity >= CLEAR or any(c.isdigit() for word in words for c in word.text):
@@ -156,11 +174,11 @@ class _Survey:
     def _note(self, reading: Reading) -> bool:
         """Keeps a reading if it is text at all, and returns whether it is."""
         line = reading.line
-        if any(_inside(np.array([line.box]), box)[0] for box in self._numbers):
+        if any(inside(np.array([line.box]), box)[0] for box in self._numbers):
             return True
         if line.confidence == 1:
             # Digits that were read from their shapes leave no room for readings of their pieces.
-            self._readings = [old for old in self._readings if not _inside(np.array([old.line.box]), line.box)[0]]
+            self._readings = [old for old in self._readings if not inside(np.array([old.line.box]), line.box)[0]]
             self._readings.append(reading)
             self._numbers.append(line.box)
             self._settled.append(line.box)
@@ -170,19 +188,3 @@ class _Survey:
                 self._settled.append(line.box)
             self._readings.append(reading)
         return reading.credible
-
-
-def _inside(boxes: NDArray[np.intp], line: Box) -> NDArray[np.bool_]:
-    """Returns which boxes can hold nothing that `line` lacks."""
-    x, y, w, h = boxes.T
-    slack = SETTLED_SLACK * line.h
-    across = (x >= line.x - slack) & (x + w <= line.x + line.w + slack)
-    return np.asarray(across & (y >= line.y - slack) & (y + h <= line.y + line.h + slack))
-
-
-def _rivals(boxes: NDArray[np.intp], line: Box) -> NDArray[np.bool_]:
-    """Returns which boxes are the same text as `line`."""
-    x, y, w, h = boxes.T
-    across = np.minimum(x + w, line.x + line.w) - np.maximum(x, line.x)
-    down = np.minimum(y + h, line.y + line.h) - np.maximum(y, line.y)
-    return np.asarray((across > 0) & (across * down > RIVAL_SHARE * w * h) & (h >= RIVAL_SHARE * line.h))

@@ -11,6 +11,7 @@ import ctypes.util
 import functools
 import subprocess
 from ctypes import c_char_p, c_int, c_void_p
+from pathlib import Path
 from typing import NamedTuple
 
 from gbscript.errors import MachineError
@@ -18,7 +19,7 @@ from gbscript.geometry import Image
 from gbscript.machine import install_command
 
 # Strips are already cut out and dark on light, so layout analysis and a second, inverted try are waste.
-_ONE_LINE = 7
+_ONE_LINE, _WHOLE_PICTURE = 7, 13
 _SETTINGS = {b"tessedit_do_invert": b"0", b"user_defined_dpi": b"300", b"debug_file": b"/dev/null"}
 _FUNCTIONS = {
     "TessBaseAPICreate": (c_void_p, []),
@@ -42,19 +43,23 @@ class StripWord(NamedTuple):
 
 
 class Tesseract:
-    """Reads strips in a language such as `eng` or `eng+deu`. For one thread at a time."""
+    """Reads strips in a language such as `eng` or `eng+deu`, or with a model's file. For one thread at a time."""
 
-    def __init__(self, language: str) -> None:
-        _require_language(language)
+    def __init__(self, model: str | Path) -> None:
+        if isinstance(model, Path):
+            folder, language, layout = bytes(model.parent), model.stem, _WHOLE_PICTURE
+        else:
+            _require_language(model)
+            folder, language, layout = None, model, _ONE_LINE
         self._library = _load_library()
         self._api = self._library.TessBaseAPICreate()
         for name, value in _SETTINGS.items():
             self._library.TessBaseAPISetVariable(self._api, name, value)
-        if self._library.TessBaseAPIInit3(self._api, None, language.encode()):
+        if self._library.TessBaseAPIInit3(self._api, folder, language.encode()):
             self.close()
             hint = install_command("--reinstall", *map(_package_of, language.split("+")))
             raise MachineError(f"Tesseract failed to load the language {language!r}", hint)
-        self._library.TessBaseAPISetPageSegMode(self._api, _ONE_LINE)
+        self._library.TessBaseAPISetPageSegMode(self._api, layout)
 
     def read(self, strip: Image) -> list[StripWord]:
         """Returns the words of a strip, from left to right."""

@@ -6,12 +6,15 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gbscript.geometry import Box
 
 LEGIBLE = 0.35
 """A line with less confidence may be scenery. It can match a given text, but no regex, and is not given as read."""
+
+DOUBT = 0.75
+"""Below this confidence, a word may hold any wrong letter."""
 
 SURE = 0.85
 """The confidence at which a word is taken as read."""
@@ -58,9 +61,11 @@ class TextBox:
     text: str
     box: Box
     confidence: float
+    other_readings: tuple[str, ...] = ()
+    """What else was read in the place of a word. The word's own text is among them if a second model agrees."""
 
     def moved(self, dx: int, dy: int) -> TextBox:
-        return TextBox(self.text, self.box.moved(dx, dy), self.confidence)
+        return replace(self, box=self.box.moved(dx, dy))
 
 
 def plain(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Makes the Tesseract model for games' fonts. Run it as `make font-model`."""
