@@ -102,7 +102,7 @@ def score(group: str) -> None:
         located, invented = pairs.count((True, True)), pairs.count((False, True))
         seconds = statistics.mean(seconds for _, seconds in outcomes)
         print(
-            f"{group:9} {name:17} found {located}/{sum(present)} ({located / sum(present):.0%}), "
+            f"{group:9} {name:17} found {located}/{sum(present)} ({located / sum(present):.1%}), "
             f"absent but found {invented}/{present.count(False)}, "
             f"a miss takes {1000 * seconds:.0f} ms of CPU ({seconds / plain:.2f} plain calls)"
         )

@@ -5,7 +5,7 @@ import pytest
 
 from gbscript.geometry import Box
 from gbscript.vision.ocr import TextBox
-from gbscript.vision.ocr.matching import Fit, find_hits, nearest
+from gbscript.vision.ocr.matching import Fit, find_hits, nearest, resembling
 
 
 def screen(*lines, confidence=0.95, pitch=60):
@@ -182,6 +182,14 @@ def test_a_phrase_may_wrap_but_not_leap():
     lines = ("Collect all the", "crates to win")
     assert found(screen(*lines, pitch=18), "the crates") == "the crates"
     assert found(screen(*lines, pitch=60), "the crates") is None
+
+
+@pytest.mark.parametrize(
+    ("seen", "confidence", "chosen"),
+    [("hammer other", 0.97, False), ("hammer other", 0.8, True), ("Local Game", 0.97, True), ("ame ove", 0.97, True)],
+)
+def test_a_closer_look_is_not_spent_on_other_words_that_are_beyond_doubt(seen, confidence, chosen):
+    assert bool(resembling(screen(seen, confidence=confidence), "Game over")) == chosen
 
 
 def test_nearest_puts_the_likeliest_line_first():

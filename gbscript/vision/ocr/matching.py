@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from gbscript.vision.ocr.misreadings import misread_spans
 from gbscript.vision.ocr.words import (
+    BEYOND_DOUBT,
     LEGIBLE,
     NUMBER,
     SURE,
@@ -115,11 +116,17 @@ def resembling(words: Sequence[TextBox], wanted: Wanted) -> list[TextBox]:
     text = plain(wanted).lower()
     number = next(iter(NUMBER.findall(text)), UNREADABLE)
 
+    def may_belong(word: TextBox) -> bool:
+        """A word that is beyond doubt must hold a word of the wanted text, or be a piece of one."""
+        pairs = itertools.product(_plain_words(word.text), _plain_words(text))
+        return word.confidence < BEYOND_DOUBT or not word.text.isalpha() or any(a in b or b in a for a, b in pairs)
+
     def likeness(line: list[TextBox]) -> float:
-        spans = itertools.combinations(range(len(line) + 1), 2)
-        seen = (join(line[a:b]).text.lower() for a, b in spans if b - a <= text.count(" ") + 2)
+        ends = itertools.combinations(range(len(line) + 1), 2)
+        spans = (line[a:b] for a, b in ends if b - a <= text.count(" ") + 2)
         # An unreadable number may be the wanted one.
-        return max(SequenceMatcher(None, text, part.replace(UNREADABLE, number)).ratio() for part in seen)
+        seen = (join(span).text.lower().replace(UNREADABLE, number) for span in spans if all(map(may_belong, span)))
+        return max((SequenceMatcher(None, text, part).ratio() for part in seen), default=0)
 
     ranked = sorted(((likeness(line), join(line)) for line in lines(words)), key=lambda pair: -pair[0])
     return [line for score, line in ranked[:CLOSER_LOOKS] if score >= RESEMBLANCE]

@@ -30,7 +30,7 @@ from gbscript.vision.ocr.words import SURE, UNREADABLE, TextBox
 BORDER_PX = 3
 """The room put around a frame, so that the ground of a tight crop is joined up."""
 
-EFFORT = 330
+EFFORT = 280
 PIXELS_PER_EFFORT = 2400
 """Effort is counted in letters read. Finding the lines in so many pixels costs one.
 
