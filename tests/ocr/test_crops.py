@@ -5,7 +5,7 @@ import pytest
 from gbscript.geometry import Box
 from gbscript.vision.ocr import TextBox
 from gbscript.vision.ocr.candidates import _shapes, grey_candidates
-from gbscript.vision.ocr.crops import GAME_MODEL, read_crops
+from gbscript.vision.ocr.crops import GAME_MODEL, as_strip, read_crops
 from gbscript.vision.ocr.readings import Reading, best_words
 from gbscript.vision.ocr.tesseract import StripWord, Tesseract
 from gbscript.vision.ocr.words import UNREADABLE
@@ -65,6 +65,24 @@ def test_words_keep_their_order_when_tesseract_stretches_a_box_back():
 )
 def test_a_crop_replaces_only_what_it_reads_better(cut, crop, kept):
     assert chosen(reading(*cut), reading((crop, 0, 0.99), cropped=True)) == kept
+
+
+def test_a_clear_word_has_no_close_second_and_a_letter_between_two_has():
+    def read(*texts):
+        pictures = [plain("black", (130, 44)) for _ in texts]
+        for picture, text in zip(pictures, texts, strict=True):
+            write(picture, text, (12, 4), 30, "DejaVuSansMono.ttf", fill="white")
+        (word,) = Tesseract(GAME_MODEL).read(as_strip(np.mean(pictures, axis=(0, 3)).astype(np.uint8)))
+        return {word.text, *word.close_seconds}
+
+    assert read("FIELD") == {"FIELD"}
+    assert any(read(*["FIELD"] * n, *["EIELD"] * (20 - n)) == {"FIELD", "EIELD"} for n in range(20))
+
+
+@pytest.mark.parametrize(("cut", "others"), [("Gaine", ("Game", "Gate")), ("Game", ("Game",))])
+def test_a_close_second_counts_unless_both_models_read_the_same(cut, others):
+    crop = Reading([TextBox("Game", Box(0, 0, 40, 14), 0.8, ("Gate",))], 0.7, whole=True, cropped=True)
+    assert best_words([reading((cut, 0, 0.95)), crop])[0].other_readings == others
 
 
 def test_a_word_has_other_readings_and_a_number_has_none():

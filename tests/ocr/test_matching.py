@@ -145,7 +145,7 @@ def test_a_doubtful_word_may_hold_a_wrong_letter():
     assert found(screen("Press Stort now", confidence=0.6), "Press Start") == "Press Stort"
 
 
-def test_a_doubtful_word_that_a_second_model_confirms_is_no_other_word():
+def test_no_wrong_letter_is_forgiven_in_a_word_that_the_model_of_games_fonts_read():
     (word,) = screen("Stars", confidence=0.6)
     assert found([word], "Start") == "Stars"
     assert found([replace(word, other_readings=("Stars",))], "Start") is None

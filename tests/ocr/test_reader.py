@@ -1,3 +1,4 @@
+import ctypes
 import os
 import re
 import subprocess
@@ -58,6 +59,13 @@ def test_a_damaged_language_file_is_reported(monkeypatch, tmp_path):
     monkeypatch.setenv("TESSDATA_PREFIX", str(tmp_path))
     with pytest.raises(MachineError, match="Tesseract failed"):
         Reader()
+
+
+def test_settings_outlast_the_loading_of_the_model():
+    tesseract, inverts = Tesseract("eng"), ctypes.c_int(1)
+    api = ctypes.c_void_p(tesseract._api)
+    tesseract._library.TessBaseAPIGetBoolVariable(api, b"tessedit_do_invert", ctypes.byref(inverts))
+    assert not inverts.value
 
 
 def test_tesseract_starts_no_threads_and_the_environment_is_never_changed():

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -143,7 +144,8 @@ def _in_order(words: list[StripWord]) -> list[StripWord]:
 
 def _as_used(word: TextBox) -> TextBox:
     """Blanks a number. Tesseract doubts about twice as much when it has no dictionary, which the root makes up for."""
-    return TextBox(UNREADABLE if any(map(str.isdigit, word.text)) else word.text, word.box, word.confidence**0.5)
+    word = replace(word, confidence=word.confidence**0.5)
+    return TextBox(UNREADABLE, word.box, word.confidence) if any(map(str.isdigit, word.text)) else word
 
 
 def as_strip(crop: Image) -> Image:

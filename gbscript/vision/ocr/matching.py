@@ -66,6 +66,11 @@ def find_hits(words: Sequence[TextBox], wanted: Wanted, *, forgiving: bool, whol
     spelling = plain(wanted) if isinstance(wanted, str) else ""
     if forgiving and len(spelling) > STRAY_LETTERS:
         words = [_nearest_reading(word, spelling) for word in words]
+    if not forgiving and spelling:
+        # Most passes of a miss end here, before any lines are put together.
+        seen = "".join(plain(word.text) for word in words).replace(" ", "").casefold()
+        if not all(piece in seen for piece in spelling.casefold().split()):
+            return []
     hits = []
     for run in dict.fromkeys(map(tuple, (*lines(words), *passages(words)))):
         for first, last, fit, match in _spans(run, wanted, forgiving):

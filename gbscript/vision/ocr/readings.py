@@ -115,12 +115,13 @@ def _gives_way(word: TextBox, rivals: _Offers) -> bool:
 def _other_readings(word: TextBox, rivals: _Offers) -> tuple[str, ...]:
     """Returns the other texts that were read for the whole of a word. Nothing is a number's other reading."""
     texts = (
-        other.text
+        text
         for other, reading in rivals
         if other.confidence >= _OTHER_READING
         and abs(other.box.w - word.box.w) <= max(word.box.h, _WIDTH_SLACK * word.box.w)
         and (reading.cropped or other.text != word.text)
         and not any(map(str.isdigit, other.text))
+        for text in (other.text, *(() if _gives_way(other, rivals) else other.other_readings))
     )
     return () if _is_number(word) else tuple(dict.fromkeys(texts))
 

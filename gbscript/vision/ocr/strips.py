@@ -50,7 +50,7 @@ class Strip:
             left = min(max(round((word.left - self.margin) * scale), 0), self.box.w - 1)
             right = max(min(round((word.right - self.margin) * scale), limit), left + 1)
             box = Box(self.box.x + left, self.box.y, right - left, self.box.h)
-            placed.append(TextBox(self._spell(word), box, word.confidence))
+            placed.append(TextBox(self._spell(word), box, word.confidence, word.close_seconds))
             limit = left
         return placed[::-1]
 

@@ -9,6 +9,8 @@ from __future__ import annotations
 import ctypes
 import ctypes.util
 import functools
+import html
+import re
 import subprocess
 from ctypes import c_char_p, c_int, c_void_p
 from pathlib import Path
@@ -20,7 +22,14 @@ from gbscript.machine import install_command
 
 # Strips are already cut out and dark on light, so layout analysis and a second, inverted try are waste.
 _ONE_LINE, _WHOLE_PICTURE = 7, 13
-_SETTINGS = {b"tessedit_do_invert": b"0", b"user_defined_dpi": b"300", b"debug_file": b"/dev/null"}
+_SETTINGS = {b"tessedit_do_invert": b"0", b"user_defined_dpi": b"300"}
+_WITH_CHOICES = {b"lstm_choice_mode": b"2", b"lstm_choice_iterations": b"1"}
+"""Has the hOCR output list, for each character, the network's choices with their ratings."""
+
+CLOSE_SECOND = 55
+"""A second choice with this rating out of 100 may well be right. Unrelated letters are mostly rated under 35."""
+
+_CHOICE = re.compile(r"x_confs ([\d.]+)'>(.*?)</span>")
 _FUNCTIONS = {
     "TessBaseAPICreate": (c_void_p, []),
     "TessBaseAPIInit3": (c_int, [c_void_p, c_char_p, c_char_p]),
@@ -28,6 +37,7 @@ _FUNCTIONS = {
     "TessBaseAPISetPageSegMode": (None, [c_void_p, c_int]),
     "TessBaseAPISetImage": (None, [c_void_p, c_char_p, c_int, c_int, c_int, c_int]),
     "TessBaseAPIGetTsvText": (c_void_p, [c_void_p, c_int]),
+    "TessBaseAPIGetHOCRText": (c_void_p, [c_void_p, c_int]),
     "TessDeleteText": (None, [c_void_p]),
     "TessBaseAPIDelete": (None, [c_void_p]),
 }
@@ -40,6 +50,8 @@ class StripWord(NamedTuple):
     left: int
     right: int
     confidence: float
+    close_seconds: tuple[str, ...] = ()
+    """The word with one letter changed to a second choice that the network rated highly."""
 
 
 class Tesseract:
@@ -53,12 +65,15 @@ class Tesseract:
             folder, language, layout = None, model, _ONE_LINE
         self._library = _load_library()
         self._api = self._library.TessBaseAPICreate()
-        for name, value in _SETTINGS.items():
-            self._library.TessBaseAPISetVariable(self._api, name, value)
+        self._gives_choices = isinstance(model, Path)
+        self._library.TessBaseAPISetVariable(self._api, b"debug_file", b"/dev/null")
         if self._library.TessBaseAPIInit3(self._api, folder, language.encode()):
             self.close()
             hint = install_command("--reinstall", *map(_package_of, language.split("+")))
             raise MachineError(f"Tesseract failed to load the language {language!r}", hint)
+        # Loading a model resets every setting but that of the debug file.
+        for name, value in (_SETTINGS | _WITH_CHOICES if self._gives_choices else _SETTINGS).items():
+            self._library.TessBaseAPISetVariable(self._api, name, value)
         self._library.TessBaseAPISetPageSegMode(self._api, layout)
 
     def read(self, strip: Image) -> list[StripWord]:
@@ -70,19 +85,36 @@ class Tesseract:
             self._library.omp_set_max_active_levels(0)
         height, width = strip.shape
         self._library.TessBaseAPISetImage(self._api, strip.tobytes(), width, height, 1, width)
-        address = self._library.TessBaseAPIGetTsvText(self._api, 0)
-        table = ctypes.string_at(address).decode(errors="replace") if address else ""
-        self._library.TessDeleteText(address)
+        table = self._take_text(self._library.TessBaseAPIGetTsvText(self._api, 0))
+        page = self._take_text(self._library.TessBaseAPIGetHOCRText(self._api, 0)) if self._gives_choices else ""
+        seconds = dict(map(_close_seconds, page.split("class='ocrx_word'")[1:]))
         rows = (row.split("\t")[6:] for row in table.split("\n") if row)
         return [
-            StripWord(text.strip(), int(left), int(left) + int(across), float(percent) / 100)
+            StripWord(text.strip(), int(left), int(left) + int(across), float(percent) / 100, seconds.get(text, ()))
             for left, _, across, _, percent, text in rows
             if text.strip()
         ]
 
+    def _take_text(self, address: int | None) -> str:
+        text = ctypes.string_at(address).decode(errors="replace") if address else ""
+        self._library.TessDeleteText(address)
+        return text
+
     def close(self) -> None:
         self._library.TessBaseAPIDelete(self._api)
         self._api = None
+
+
+def _close_seconds(hocr_word: str) -> tuple[str, tuple[str, ...]]:
+    """Returns a word of hOCR, and its spellings with one letter changed to a close second choice."""
+    places = [choices for part in hocr_word.split("lstm_choices")[1:] if (choices := _CHOICE.findall(part))]
+    letters = [html.unescape(choices[0][1]).strip() for choices in places]
+    return "".join(letters), tuple(
+        "".join([*letters[:at], other, *letters[at + 1 :]])
+        for at, (_, *others) in enumerate(places)
+        for rating, other in others
+        if float(rating) >= CLOSE_SECOND and other.isalpha() and letters[at].isalpha()
+    )
 
 
 @functools.cache

@@ -62,7 +62,7 @@ class TextBox:
     box: Box
     confidence: float
     other_readings: tuple[str, ...] = ()
-    """What else was read in the place of a word. The word's own text is among them if a second model agrees."""
+    """What else was read in the place of a word. Its own text is among them if the model of games' fonts read it."""
 
     def moved(self, dx: int, dy: int) -> TextBox:
         return replace(self, box=self.box.moved(dx, dy))
