@@ -95,7 +95,9 @@ READERS: dict[str, Callable[[Image, list[Label]], tuple[list[bool], float]]] = {
 def score(group: str) -> None:
     screens = load_labels(group)
     present = [bool(label.places) for labels in screens.values() for label in labels]
-    results = {name: [read(load_screen(s), labels) for s, labels in screens.items()] for name, read in READERS.items()}
+    # The readers take turns on each screen, so that a change in the machine's speed falls on all of them.
+    turns = [[read(load_screen(screen), labels) for read in READERS.values()] for screen, labels in screens.items()]
+    results = dict(zip(READERS, zip(*turns, strict=True), strict=True))
     plain = statistics.mean(seconds for _, seconds in results["plain Tesseract"])
     for name, outcomes in results.items():
         pairs = list(zip(present, [found for finds, _ in outcomes for found in finds], strict=True))

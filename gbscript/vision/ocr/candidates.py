@@ -162,7 +162,8 @@ def _compared(found: list[Candidate]) -> Iterator[Candidate]:
 
 
 def boxes_of(candidates: list[Candidate]) -> Indices:
-    return np.array([candidate.box for candidate in candidates], np.intp).reshape(-1, 4)
+    """Returns a row for each box. The array is stored by columns, which makes comparing all boxes much quicker."""
+    return np.asfortranarray(np.array([candidate.box for candidate in candidates], np.intp).reshape(-1, 4))
 
 
 def twins(boxes: Indices, box: Box) -> Indices:

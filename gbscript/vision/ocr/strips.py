@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -68,8 +68,11 @@ def effort_to_read(line: Box) -> float:
     return 3 + 1.5 * line.w / line.h
 
 
-def draw_strip(candidate: Candidate, attempt: int) -> Strip:
-    """Each attempt has its own style, and every second one includes glyphs that touch something else."""
+def draw_strip(candidate: Candidate, attempt: int) -> tuple[float, Callable[[], Strip]]:
+    """Returns a strip's clarity, and a function that finishes the strip, since most are never read.
+
+    Each attempt has its own style, and every second one includes glyphs that touch something else.
+    """
     line = candidate.box
     side, above = 3 * line.h // 2 + 1, line.h // 2 + 2
     left, top = max(line.x - side, 0), max(line.y - above, 0)
@@ -84,9 +87,13 @@ def draw_strip(candidate: Candidate, attempt: int) -> Strip:
         ink, box = filled
     else:
         clarity *= _penmanship(box.crop(glyphs), line.h, candidate.is_short)
-    whole = not (line.crop(rest).any() or _attached_glyphs(rest, line).any())
-    place = Box(left + box.x, candidate.box.y, box.w, line.h)
-    return Strip(_restyle(_native_size(ink), *STYLES[attempt]), place, clarity, whole)
+
+    def finish() -> Strip:
+        whole = not (line.crop(rest).any() or _attached_glyphs(rest, line).any())
+        place = Box(left + box.x, candidate.box.y, box.w, line.h)
+        return Strip(_restyle(_native_size(ink), *STYLES[attempt]), place, clarity, whole)
+
+    return clarity, finish
 
 
 def _penmanship(glyphs: Image, height: int, is_short: bool) -> float:

@@ -118,7 +118,7 @@ class _Survey:
             alive &= ~inside(boxes, box)
         for reading in self._readings:
             unread &= ~rivals(boxes, reading.line.box)
-        free, strips = alive.copy(), dict[int, Strip]()
+        free, finish = alive.copy(), dict[int, Callable[[], Strip]]()
         # Drawing costs a tenth of reading. So a candidate is drawn first, and queues again by how clear it came out.
         queue = sorted((-waiting[index].promise, index) for index in np.flatnonzero(alive).tolist())
         while queue and -queue[0][0] >= self._doubt:
@@ -126,22 +126,22 @@ class _Survey:
             candidate = waiting[index]
             if not free[index] or (self.effort >= EFFORT and not unread[index]):
                 continue
-            if index in strips:
+            if index in finish:
                 # What is no text may be a frame or an outline, and must not hide the letters inside it.
-                free[(rivals if self._read_strip(strips[index], candidate) else twins)(boxes, candidate.box)] = False
+                free[(rivals if self._read_strip(finish[index](), candidate) else twins)(boxes, candidate.box)] = False
                 # The same shapes at another level are worth less than other shapes, and this candidate least of all.
                 candidate.tries += 0.3
                 for twin in twins(boxes, candidate.box):
                     waiting[twin].tries += 0.7
                 continue
-            strip = strips[index] = draw_strip(candidate, attempt)
+            clarity, finish[index] = draw_strip(candidate, attempt)
             self.effort += 1
             self._doubt += DOUBT_PER_EFFORT / 2
-            alive[index] = strip.clarity >= (LEAST_CLARITY_IF_SHORT if candidate.is_short else LEAST_CLARITY)
-            free[twins(boxes, candidate.box)] &= strip.clarity >= LEAST_CLARITY_IF_SHORT and strip.clarity < CLEAR
+            alive[index] = clarity >= (LEAST_CLARITY_IF_SHORT if candidate.is_short else LEAST_CLARITY)
+            free[twins(boxes, candidate.box)] &= LEAST_CLARITY_IF_SHORT <= clarity < CLEAR
             free[index] = True
             if alive[index]:
-                heapq.heappush(queue, (-candidate.promise * min(strip.clarity / CLEAR, 1), index))
+                heapq.heappush(queue, (-candidate.promise * min(clarity / CLEAR, 1), index))
         self._waiting = [waiting[index] for index in np.flatnonzero(alive)]
         self._doubt *= 1 if self.effort >= EFFORT else 0.5
         return self._words()
