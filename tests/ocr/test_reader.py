@@ -61,6 +61,12 @@ def test_a_damaged_language_file_is_reported(monkeypatch, tmp_path):
         Reader()
 
 
+def test_a_damaged_font_model_is_reported(tmp_path):
+    (tmp_path / "games.traineddata").write_bytes(b"")
+    with pytest.raises(MachineError, match=r"failed to load .*games\.traineddata"):
+        Tesseract(tmp_path / "games.traineddata")
+
+
 def test_settings_outlast_the_loading_of_the_model():
     tesseract, inverts = Tesseract("eng"), ctypes.c_int(1)
     api = ctypes.c_void_p(tesseract._api)

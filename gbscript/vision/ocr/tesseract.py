@@ -69,6 +69,8 @@ class Tesseract:
         self._library.TessBaseAPISetVariable(self._api, b"debug_file", b"/dev/null")
         if self._library.TessBaseAPIInit3(self._api, folder, language.encode()):
             self.close()
+            if isinstance(model, Path):
+                raise MachineError(f"Tesseract failed to load {model}", "install gbscript again")
             hint = install_command("--reinstall", *map(_package_of, language.split("+")))
             raise MachineError(f"Tesseract failed to load the language {language!r}", hint)
         # Loading a model resets every setting but that of the debug file.
