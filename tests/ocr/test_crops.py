@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytesseract
 import pytest
 
 from gbscript.geometry import Box
@@ -67,6 +68,7 @@ def test_a_crop_replaces_only_what_it_reads_better(cut, crop, kept):
     assert chosen(reading(*cut), reading((crop, 0, 0.99), cropped=True)) == kept
 
 
+@pytest.mark.skipif(pytesseract.get_tesseract_version().major < 5, reason="Tesseract 4 gives no close seconds")
 def test_a_clear_word_has_no_close_second_and_a_letter_between_two_has():
     def read(*texts):
         pictures = [plain("black", (130, 44)) for _ in texts]
