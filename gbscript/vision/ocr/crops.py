@@ -17,7 +17,7 @@ import numpy as np
 from gbscript.geometry import Box, Image
 from gbscript.vision.ocr.candidates import Candidate, Indices, boxes_of, inside, rivals, twins
 from gbscript.vision.ocr.readings import Reading
-from gbscript.vision.ocr.strips import Strip, effort_to_read
+from gbscript.vision.ocr.strips import DOUBT_PER_EFFORT, Strip, at_height, effort_to_read
 from gbscript.vision.ocr.tesseract import StripWord
 from gbscript.vision.ocr.words import NUMBER, SURE, UNREADABLE, TextBox
 from gbscript.vision.runs import runs
@@ -43,8 +43,7 @@ LEAST_SPAN = 2.4
 """About three letters. Shorter rows of shapes are mostly scenery, and are read only as a part of a longer line."""
 
 LEAST_PROMISE = 0.3
-DOUBT_PER_EFFORT = 0.004
-"""The promise that is required at first, and its rise with the effort that yields no text."""
+"""The promise that is required at first."""
 
 EFFORT = 400
 """The most that is spent on the crops of one picture."""
@@ -150,7 +149,5 @@ def _as_used(word: TextBox) -> TextBox:
 
 def as_strip(crop: Image) -> Image:
     """Returns a crop of a plane at the network's height and at full contrast, with its bright parts dark."""
-    scale = HEIGHT_PX / len(crop)
-    size = max(round(crop.shape[1] * scale * SQUEEZE), 1), HEIGHT_PX
-    resized = cv2.resize(crop, size, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA)
+    resized = at_height(crop, HEIGHT_PX, SQUEEZE)
     return ~np.asarray(cv2.normalize(resized, resized, 0, 255, cv2.NORM_MINMAX), np.uint8)

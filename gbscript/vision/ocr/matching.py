@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -65,7 +66,8 @@ def find_hits(words: Sequence[TextBox], wanted: Wanted, *, forgiving: bool, whol
     """Returns the matches, closest first. Among equals, one on a single line leads, then reading order."""
     spelling = plain(wanted) if isinstance(wanted, str) else ""
     if forgiving and len(spelling) > STRAY_LETTERS:
-        words = [_nearest_reading(word, spelling) for word in words]
+        wanted_words = _plain_words(spelling)
+        words = [_nearest_reading(word, wanted_words) for word in words]
     if not forgiving and spelling:
         # Most passes of a miss end here, before any lines are put together.
         seen = "".join(plain(word.text) for word in words).replace(" ", "").casefold()
@@ -83,9 +85,9 @@ def find_hits(words: Sequence[TextBox], wanted: Wanted, *, forgiving: bool, whol
     return sorted(hits, key=_rank if isinstance(wanted, str) else lambda hit: hit.fit, reverse=True)
 
 
-def _nearest_reading(word: TextBox, spelling: str) -> TextBox:
+def _nearest_reading(word: TextBox, wanted: set[str]) -> TextBox:
     """Returns a word under another of its readings, if that reading is a word of the wanted text and its own is not."""
-    wanted, own = _plain_words(spelling), word.text.casefold()
+    own = word.text.casefold()
     if not word.other_readings or _plain_words(own) <= wanted:
         return word
     # A reading that only lacks letters is a piece of the word.
@@ -120,10 +122,12 @@ def resembling(words: Sequence[TextBox], wanted: Wanted) -> list[TextBox]:
         return nearest(words, wanted)[:CLOSER_LOOKS]
     text = plain(wanted).lower()
     number = next(iter(NUMBER.findall(text)), UNREADABLE)
+    wanted_words = _plain_words(text)
 
+    @functools.cache
     def may_belong(word: TextBox) -> bool:
         """A word that is beyond doubt must hold a word of the wanted text, or be a piece of one."""
-        pairs = itertools.product(_plain_words(word.text), _plain_words(text))
+        pairs = itertools.product(_plain_words(word.text), wanted_words)
         return word.confidence < BEYOND_DOUBT or not word.text.isalpha() or any(a in b or b in a for a, b in pairs)
 
     def likeness(line: list[TextBox]) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,9 @@ FAINT = 40
 
 STYLES = ((24, 1.0, 0.4), (32, 0.85, 0.5), (26, 1.15, 0.0), (40, 0.9, 0.6), (20, 1.0, 0.0))
 """For each pass: the text's height, the stretch of its width, and a blur that joins a bitmap font's dots."""
+
+DOUBT_PER_EFFORT = 0.004
+"""Scenery offers shapes without end, so all effort that yields no text raises the promise that is required."""
 
 OUTLINED_SHARE = (0.3, 0.75)
 """The part of a line's box that lies inside its outline. Bare strokes cover less, and a frame encloses more."""
@@ -81,7 +85,8 @@ def draw_strip(candidate: Candidate, attempt: int) -> tuple[float, Callable[[], 
     cut = (patch > candidate.level).view(np.uint8)
     glyphs = _glyph_mask(cut, line, line.h + 1, above)
     rest = cut - glyphs
-    inked = glyphs | _attached_glyphs(rest, line) if attempt % 2 else glyphs
+    attached = functools.cache(lambda: _attached_glyphs(rest, line))
+    inked = glyphs | attached() if attempt % 2 else glyphs
     ink, box, clarity = _lift_ink(patch, inked, candidate.is_short)
     if attempt != OUTLINE_AS_INK and (filled := _lift_fill(~patch, glyphs, line)):
         ink, box = filled
@@ -89,7 +94,7 @@ def draw_strip(candidate: Candidate, attempt: int) -> tuple[float, Callable[[], 
         clarity *= _penmanship(box.crop(glyphs), line.h, candidate.is_short)
 
     def finish() -> Strip:
-        whole = not (line.crop(rest).any() or _attached_glyphs(rest, line).any())
+        whole = not (line.crop(rest).any() or attached().any())
         place = Box(left + box.x, candidate.box.y, box.w, line.h)
         return Strip(_restyle(_native_size(ink), *STYLES[attempt]), place, clarity, whole)
 
@@ -114,11 +119,16 @@ def _native_size(ink: Image) -> Image:
     return pad(ink[1:-1:zoom, 1:-1:zoom], 1) if zoom > 1 and ink.shape[1] > 2 else ink
 
 
+def at_height(pixels: Image, height: int, stretch: float) -> Image:
+    """Returns a picture scaled to `height`, with its width stretched by a further factor."""
+    scale = height / len(pixels)
+    size = (max(round(pixels.shape[1] * scale * stretch), 1), height)
+    resized = cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA)
+    return np.asarray(resized, np.uint8)
+
+
 def _restyle(ink: Image, height: int, stretch: float, blur: float) -> Image:
-    scale = height / ink.shape[0]
-    size = (max(round(ink.shape[1] * scale * stretch), 1), height)
-    resized = cv2.resize(ink, size, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA)
-    pixels = pad(np.asarray(resized, np.uint8), MARGIN)
+    pixels, scale = pad(at_height(ink, height, stretch), MARGIN), height / len(ink)
     if blur and scale > 1:
         cv2.convertScaleAbs(cv2.GaussianBlur(pixels, (0, 0), blur * scale), pixels, alpha=1.25)
     return ~pixels

@@ -23,7 +23,7 @@ from gbscript.vision.ocr.crops import GAME_MODEL, read_crops
 from gbscript.vision.ocr.digits import check_numbers
 from gbscript.vision.ocr.pages import remembering
 from gbscript.vision.ocr.readings import Reading, best_words
-from gbscript.vision.ocr.strips import STYLES, Strip, draw_strip, effort_to_read, pad
+from gbscript.vision.ocr.strips import DOUBT_PER_EFFORT, STYLES, Strip, draw_strip, effort_to_read, pad
 from gbscript.vision.ocr.tesseract import StripWord, Tesseract
 from gbscript.vision.ocr.words import SURE, UNREADABLE, TextBox
 
@@ -39,9 +39,6 @@ No place is read twice after `EFFORT`, about one plain Tesseract call. A region 
 
 BRIGHT_PASS, BLURRED_PASS = 2, 3
 """The passes that look for further lines, if effort is left. Each search costs half as much as the first two did."""
-
-DOUBT_PER_EFFORT = 0.004
-"""Scenery offers shapes without end, so all effort that yields no text raises the promise that is required."""
 
 LIKELY_TEXT = 0.7
 """A less confident reading is kept, but other shapes in its place are read as well."""
