@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from gbscript.geometry import Image
-from gbscript.vision.lanes import NotSure, find_playfield
+from gbscript.lanes.calibration import NotSure, find_playfield
 from tests.lanes.impostors import impostor
 from tests.lanes.lanefall import Lanefall
 from tests.lanes.layouts import Layout

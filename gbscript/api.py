@@ -16,7 +16,7 @@ from gbscript.interpreter.dry_run import plan_script
 from gbscript.language.diagnostics import ScriptError
 from gbscript.results.record import RunRecord
 from gbscript.runtime.options import Options, plain_variables
-from gbscript.steps.arguments import (
+from gbscript.step_api.arguments import (
     Command,
     Condition,
     Deferred,
@@ -30,8 +30,8 @@ from gbscript.steps.arguments import (
     Steps,
     Text,
 )
-from gbscript.steps.base import PureStep, Step, Timeable, Waiting
-from gbscript.steps.context import Context, Flow
+from gbscript.step_api.base import PureStep, Step, Timeable, Waiting
+from gbscript.step_api.context import Context, Flow
 from gbscript.timeline.events import Event, button_press, key_press
 
 if TYPE_CHECKING:

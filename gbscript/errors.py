@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Literal
+
+FaultKind = Literal["crash", "error", "freeze", "never", "memory", "assert"]
 
 
 class GbscriptError(Exception):
@@ -35,6 +38,18 @@ class ProgramCrashed(StepFailure):
         super().__init__(message, hint)
         self.mark_reported = mark_reported
         """Stops the crash from being raised again. Until it is called, no step can hide the crash by catching it."""
+
+
+class Fault(GbscriptError):
+    """The game is broken. This is no StepFailure, so that no step can catch it.
+
+    `signature` is the same whenever the same bug shows. `at` is the seconds of the session's time, once it is known.
+    """
+
+    def __init__(self, kind: FaultKind, signature: str, message: str, hint: str | None = None) -> None:
+        super().__init__(message, hint)
+        self.kind, self.signature = kind, signature
+        self.at: float | None = None
 
 
 class InvalidInput(GbscriptError):

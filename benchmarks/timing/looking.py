@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from gbscript.steps.base import ClockStep, TimeZero
-from gbscript.steps.context import Context
+from gbscript.step_api.base import ClockStep, TimeZero
+from gbscript.step_api.context import Context
 from gbscript.vision.ocr import Reader
 from gbscript.x11.connection import Address
 from gbscript.x11.desktop import Desktop

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import PIL.Image
 from PIL import ImageDraw, ImageFont
 
-from gbscript.authoring.findings import Finding
+from gbscript.authoring.inspection import Finding
 from gbscript.geometry import Box, Image
 
 _COLOURS = {"window": "#4cc9f0", "text": "#7bf17b", "lanes": "#ffb703", "template": "#ff70c8", "glyphs": "#ff70c8"}

@@ -18,7 +18,7 @@ from gbscript.language.files import read_text
 from gbscript.language.limits import SCRIPT_BYTES
 from gbscript.runtime.options import Options
 from gbscript.runtime.session import Session
-from gbscript.steps.finding import view_of_file
+from gbscript.targets.wait import view_of_file
 from gbscript.x11.capture import Frame
 from gbscript.x11.connection import Address
 from gbscript.x11.desktop import Desktop

@@ -14,8 +14,8 @@ from gbscript.language.diagnostics import did_you_mean, error_at
 from gbscript.language.nodes import Mapping, Node, Scalar, Sequence, is_empty
 from gbscript.language.templates import Constant, Template, data_template
 from gbscript.language.values import Unknown
-from gbscript.steps.base import PureStep
-from gbscript.steps.context import Flow
+from gbscript.step_api.base import PureStep
+from gbscript.step_api.context import Flow
 
 _KEYS = ("args", "steps", "gives", "description")
 

@@ -14,7 +14,7 @@ from gbscript import bundle
 from gbscript.checker.definitions import defined_step
 from gbscript.checker.names import NameCheck
 from gbscript.checker.python_files import PythonFiles
-from gbscript.checker.registry import LazyBuiltInSteps, Registry, built_in_steps
+from gbscript.checker.registry import Registry, built_in_steps
 from gbscript.checker.script import Block, Library, Script, built_in_names, script_name
 from gbscript.checker.settings import read_settings
 from gbscript.checker.statements import StatementReader, checked_name
@@ -37,9 +37,9 @@ from gbscript.language.nodes import Document, Mapping, Node, Scalar, Sequence, i
 from gbscript.language.stopping import stoppable
 from gbscript.language.templates import Constant, data_template, text_template
 from gbscript.language.values import GivenText, Unknown, size_of
-from gbscript.steps.base import Step
+from gbscript.step_api.base import Step
 
-_BUILT_IN = Library(LazyBuiltInSteps(), FUNCTIONS)
+_BUILT_IN = Library(built_in_steps(), FUNCTIONS)
 
 
 def find_script(name: str | os.PathLike[str]) -> Path:

@@ -18,9 +18,9 @@ from gbscript.checker.registry import Registry
 from gbscript.checker.signatures import alternatives, annotation_of, fields_of, is_model
 from gbscript.language.durations import show_duration
 from gbscript.language.values import as_text
-from gbscript.steps.arguments import Condition, Deferred, Included, Kind, Steps
-from gbscript.steps.base import Step
-from gbscript.steps.targets import VisibleTarget
+from gbscript.step_api.arguments import Condition, Deferred, Included, Kind, Steps
+from gbscript.step_api.base import Step
+from gbscript.targets.arguments import VisibleTarget
 
 _TYPES: dict[Any, str] = {
     str: "text", int: "whole number", float: "number", bool: "true or false", Any: "value", Deferred: "value",

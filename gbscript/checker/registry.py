@@ -6,14 +6,13 @@ import functools
 import importlib
 import inspect
 import pkgutil
-import re
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from types import GenericAlias, ModuleType
 
 from gbscript import steps
-from gbscript.steps.base import Step
+from gbscript.step_api.base import Step
 
 Registry = Mapping[str, type[Step]]
 
@@ -30,40 +29,10 @@ def steps_in(module: ModuleType) -> dict[str, type[Step]]:
 @functools.cache
 def built_in_steps() -> dict[str, type[Step]]:
     """Returns every built-in step, and so imports all their modules."""
+    modules = [module.name for module in pkgutil.iter_modules(steps.__path__, f"{steps.__name__}.")]
     found: dict[str, type[Step]] = {}
-    for module in pkgutil.iter_modules(steps.__path__, f"{steps.__name__}."):
-        found |= steps_in(importlib.import_module(module.name))
-    return found
-
-
-class LazyBuiltInSteps(Mapping[str, type[Step]]):
-    """The built-in steps, of which a look-up imports only the one module, so that a script loads only what it uses."""
-
-    def __getitem__(self, name: str) -> type[Step]:
-        return _steps_beside(name).get(name) or built_in_steps()[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(built_in_steps())
-
-    def __len__(self) -> int:
-        return len(built_in_steps())
-
-
-@functools.lru_cache(maxsize=256)
-def _steps_beside(name: str) -> Registry:
-    """Returns the steps of the modules whose source has a class of that name."""
-    modules = _modules_by_class().get(name.replace("_", ""), ())
-    return {name: step for module in modules for name, step in steps_in(importlib.import_module(module)).items()}
-
-
-@functools.cache
-def _modules_by_class() -> dict[str, list[str]]:
-    """Returns, for each class name in lower case, the step modules that define such a class. None is imported."""
-    folder, found = Path(steps.__path__[0]), dict[str, list[str]]()
-    for path in (*folder.glob("*.py"), *folder.glob("*/*.py")):
-        for name in re.findall(rb"\nclass (\w+)\(", path.read_bytes()):
-            module = f"{steps.__name__}.{path.relative_to(folder).parts[0].removesuffix('.py')}"
-            found.setdefault(name.decode().lower(), []).append(module)
+    for module in (*modules, "gbscript.lanes.steps"):
+        found |= steps_in(importlib.import_module(module))
     return found
 
 

@@ -10,7 +10,7 @@ from gbscript.checker.reference import description_of, field_descriptions
 from gbscript.checker.registry import Registry
 from gbscript.checker.settings import Settings
 from gbscript.checker.signatures import fields_of, gives_result
-from gbscript.steps.base import Step
+from gbscript.step_api.base import Step
 
 Schema = dict[str, Any]
 _EXPRESSION = {"$ref": "#/definitions/expression"}

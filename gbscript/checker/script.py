@@ -14,8 +14,8 @@ from gbscript.language.diagnostics import Diagnostic, Position
 from gbscript.language.expressions import Expression
 from gbscript.language.templates import MappingOf, Template
 from gbscript.language.values import Unknown, as_text
-from gbscript.steps.arguments import Command, Deferred, Defined, Duration, Included, Kind, Phrase, Steps
-from gbscript.steps.base import Arguments, ClockStep, Step
+from gbscript.step_api.arguments import Command, Deferred, Defined, Duration, Included, Kind, Phrase, Steps
+from gbscript.step_api.base import Arguments, ClockStep, Step
 
 
 @dataclass(eq=False)

@@ -11,8 +11,8 @@ from gbscript.checker.statements import StatementReader
 from gbscript.checker.validation import validate
 from gbscript.language.diagnostics import Diagnostic, ScriptError
 from gbscript.language.nodes import Mapping, is_empty
-from gbscript.steps.arguments import AnyPath, Duration, Phrase, Phrases, Steps, listed
-from gbscript.steps.base import Arguments
+from gbscript.step_api.arguments import AnyPath, Duration, Phrase, Phrases, Steps, listed
+from gbscript.step_api.base import Arguments
 
 
 def _packages(value: Any) -> Any:

@@ -12,8 +12,8 @@ from typing import Annotated, Any, Union
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from gbscript.steps.arguments import Kind
-from gbscript.steps.base import Step
+from gbscript.step_api.arguments import Kind
+from gbscript.step_api.base import Step
 
 _COMMON = ("at", "timeout")
 

@@ -36,8 +36,8 @@ from gbscript.language.templates import (
     text_template,
 )
 from gbscript.language.values import Unknown
-from gbscript.steps.arguments import COMMAND, NAME, PROGRAM, Condition, Deferred, Included, Kind, Steps
-from gbscript.steps.base import PureStep, Step, Timeable
+from gbscript.step_api.arguments import COMMAND, NAME, PROGRAM, Condition, Deferred, Included, Kind, Steps
+from gbscript.step_api.base import PureStep, Step, Timeable
 
 _KEYWORDS = {"and", "or", "not", "in", "if", "else", "for", *LITERALS}
 _options = functools.cache(lambda annotation: list(alternatives(annotation)))

@@ -12,7 +12,7 @@ from gbscript.errors import InvalidInput
 from gbscript.language.diagnostics import Diagnostic, Position, ScriptError, did_you_mean
 from gbscript.language.templates import ListOf, MappingOf, Template
 from gbscript.language.values import NotKnownYet, Row, brief, has_unknown
-from gbscript.steps.arguments import Places
+from gbscript.step_api.arguments import Places
 
 Model = TypeVar("Model", bound=BaseModel)
 _MOST_ERRORS = 10

@@ -14,7 +14,7 @@ from gbscript.errors import GbscriptError
 from gbscript.interpreter.dry_run import plan_script
 from gbscript.language.diagnostics import Diagnostic, diagnostics_of, shown_path
 from gbscript.report.wording import printable
-from gbscript.suite.finding import find_scripts
+from gbscript.suite.discovery import find_scripts
 
 
 class CheckResult(NamedTuple):

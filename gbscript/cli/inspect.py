@@ -25,7 +25,7 @@ from gbscript.machine import find_program
 from gbscript.report.wording import printable
 
 if TYPE_CHECKING:
-    from gbscript.authoring.findings import Finding
+    from gbscript.authoring.inspection import Finding
     from gbscript.authoring.sources import Snapshot, SnapshotOptions
     from gbscript.runtime.options import Options
 
@@ -67,7 +67,7 @@ def inspect_command(
     """Show what gbscript sees: windows, text and lanes, each with a step to paste."""
     from gbscript.authoring import sources
     from gbscript.authoring.files import refuse_existing
-    from gbscript.authoring.findings import cut_font, cut_template, survey
+    from gbscript.authoring.inspection import cut_font, cut_template, survey
     from gbscript.runtime.options import Options
 
     words, given, delay = target or [], read_assignments(assignments), parse_duration(after)

@@ -19,7 +19,7 @@ from gbscript.cli.plan import print_plan
 from gbscript.cli.terminal import print_json
 from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.interpreter.dry_run import plan_script
-from gbscript.suite.finding import distinct_names, find_scripts
+from gbscript.suite.discovery import distinct_names, find_scripts
 
 _SUITES = "Suites"
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from gbscript.errors import GbscriptError, InvalidInput
-from gbscript.game_time import refusals
+from gbscript.game_time import unsupported
 from gbscript.game_time.clock import VirtualClock
 from gbscript.game_time.scheduler import Member, start_controllable
 from gbscript.processes import janitor
@@ -65,8 +65,8 @@ class GameTimePrograms(Programs):
             return self._on_real_time[-1]
         given = self.environment | env
         file = cwd / command[0] if "/" in command[0] else shutil.which(command[0], path=given["PATH"])
-        if file and (fault := refusals.fault_of_file(Path(file))):
-            raise refusals.refusal(name, fault)
+        if file and (fault := unsupported.fault_of_file(Path(file))):
+            raise unsupported.refusal(name, fault)
         env = _WITHOUT_A_GPU | given | self._scheduler.environment(given.get("LD_PRELOAD", ""))
         program = start_controllable(lambda: start(name, command, log, env, cwd))
         self._scheduler.add(

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gbscript.errors import GbscriptError, StepFailure
-from gbscript.game_time import refusals
+from gbscript.game_time import unsupported
 from gbscript.game_time.activity import Activity
 from gbscript.game_time.library import built_library
 from gbscript.game_time.shared_state import MICROSECOND, NEVER, SECOND, SharedState, wake
@@ -135,23 +135,23 @@ class Scheduler:
         if images == self._audited and time.monotonic() < self._audit_due:
             return
         changed = [pid for pid in images if images[pid] != self._audited.get(pid)]
-        faults = {pid: refusals.fault_of_process(pid, self._link.resolve()) for pid in changed}
+        faults = {pid: unsupported.fault_of_process(pid, self._link.resolve()) for pid in changed}
         self._audited, self._audit_due = dict(images), time.monotonic() + _AUDIT_EVERY
         for thread, pid in self._activity.threads.items():
             if self._sleeps_on_real_time(thread) and not faults.get(pid):
                 faults[pid] = "it sleeps by asking the kernel directly, and not through the clock's library"
         for pid, fault in faults.items():
             if fault and (member := self._owner(pid)) and member.kill:
-                process = refusals.process_name(pid)
+                process = unsupported.process_name(pid)
                 name = member.name if member.name.startswith(process) else f"{process}, which {member.name} started,"
                 member.kill()
-                raise refusals.refusal(name, fault)
+                raise unsupported.refusal(name, fault)
 
     def _sleeps_on_real_time(self, thread: int) -> bool:
         def has_slot() -> bool:
             return any(slot.thread == thread for slot in self.state.slots[: self.state.slots_used])
 
-        return not has_slot() and refusals.sleeps_on_real_time(thread) and not has_slot()
+        return not has_slot() and unsupported.sleeps_on_real_time(thread) and not has_slot()
 
     def _hang(self, busy: list[int]) -> GbscriptError:
         owners = [member for member in map(self._owner, busy) if member]

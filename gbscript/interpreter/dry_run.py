@@ -23,7 +23,7 @@ from gbscript.language.durations import parse_duration, show_duration
 from gbscript.language.patterns import SlowSearch
 from gbscript.language.stopping import stoppable
 from gbscript.language.values import NotKnownYet, Unknown, as_text, has_unknown, sample
-from gbscript.steps.base import PureStep, Timeable
+from gbscript.step_api.base import PureStep, Timeable
 from gbscript.timeline.events import Event
 
 _STEPS_UNROLLED = 5000

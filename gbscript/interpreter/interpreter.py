@@ -17,8 +17,8 @@ from gbscript.interpreter.secrets import Secrets
 from gbscript.language import limits
 from gbscript.language.diagnostics import Diagnostic, ScriptError, diagnostics_of
 from gbscript.language.values import NotKnownYet, Row, size_of
-from gbscript.steps.arguments import Deferred, Defined, Included, Places, Steps
-from gbscript.steps.base import PureStep, Step, Timeable
+from gbscript.step_api.arguments import Deferred, Defined, Included, Places, Steps
+from gbscript.step_api.base import PureStep, Step, Timeable
 from gbscript.timeline.compiler import Timeline, compile_timeline
 from gbscript.timeline.events import Event
 

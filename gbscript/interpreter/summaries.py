@@ -9,7 +9,7 @@ from gbscript.checker.script import Script, Statement
 from gbscript.checker.signatures import fields_of
 from gbscript.language.templates import ListOf, MappingOf, Template, Text
 from gbscript.language.values import Unknown, as_text
-from gbscript.steps.arguments import Deferred, Steps
+from gbscript.step_api.arguments import Deferred, Steps
 
 _WIDTH = 160
 

@@ -14,7 +14,7 @@ from gbscript.checker.script import DisplaySettings
 from gbscript.interpreter.secrets import Secrets
 from gbscript.results.record import Entry
 from gbscript.runtime.step_context import StepContext
-from gbscript.steps.base import Step, Timeable
+from gbscript.step_api.base import Step, Timeable
 from gbscript.steps.gestures import WHEEL
 from gbscript.timeline.events import BUTTONS, RELEASES, Event, milliseconds
 

@@ -27,7 +27,7 @@ from gbscript.runtime.failures import Failures
 from gbscript.runtime.step_context import StepContext
 from gbscript.runtime.stop_check import StopCheck
 from gbscript.runtime.timeline_runner import TimelineRunner
-from gbscript.steps.base import ClockStep, PureStep, Step, Timeable, TimeZero, Waiting
+from gbscript.step_api.base import ClockStep, PureStep, Step, Timeable, TimeZero, Waiting
 
 if TYPE_CHECKING:
     from gbscript.timeline.playback import Playback

@@ -12,8 +12,8 @@ from gbscript.interpreter.interpreter import Interpreter
 from gbscript.results.evidence import Evidence
 from gbscript.runtime.options import Options
 from gbscript.runtime.resources import Resources
-from gbscript.steps.context import EngineName
-from gbscript.steps.reactions import Reactions
+from gbscript.step_api.context import EngineName
+from gbscript.step_api.watch_state import Reactions
 
 if TYPE_CHECKING:
     from gbscript.runtime.display import Display

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 
 from gbscript.errors import StepFailure, WindowGone
-from gbscript.steps.base import TimeZero
-from gbscript.steps.context import Context
-from gbscript.steps.polling import program_on_screen
+from gbscript.step_api.base import TimeZero
+from gbscript.step_api.context import Context
+from gbscript.targets.polling import program_on_screen
 from gbscript.timeline.events import INPUTS, LONG_PAST, RELEASES
 from gbscript.timeline.playback import Playback
 

@@ -16,7 +16,7 @@ from gbscript.machine import require_programs
 from gbscript.processes.logs import tail
 from gbscript.results.folder import VIDEO
 from gbscript.results.record import Entry
-from gbscript.steps.context import Context
+from gbscript.step_api.context import Context
 from gbscript.timeline.events import milliseconds
 
 _FRAME_RATE = 30

@@ -13,12 +13,12 @@ from gbscript.errors import InvalidInput, StepFailure, WindowGone
 from gbscript.geometry import Image, WindowImage
 from gbscript.language.diagnostics import shown_path
 from gbscript.language.values import number_or_text
-from gbscript.steps import finding
-from gbscript.steps.arguments import ExpectedPath, Region
-from gbscript.steps.base import Waiting
-from gbscript.steps.context import Context
-from gbscript.steps.polling import Poll, program_on_screen
-from gbscript.steps.targets import prepare_targets
+from gbscript.step_api.arguments import ExpectedPath, Region
+from gbscript.step_api.base import Waiting
+from gbscript.step_api.context import Context
+from gbscript.targets.arguments import prepare_targets
+from gbscript.targets.polling import Poll, program_on_screen
+from gbscript.targets.wait import capture_view, part_of, show_view, view_of_file
 
 if TYPE_CHECKING:
     import numpy as np
@@ -70,7 +70,7 @@ class AssertScreen(Waiting):
         actual, since, closed = None, 0.0, None
         for _ in wait:
             try:
-                view, closed = finding.part_of(finding.capture_view(ctx), self.region), None
+                view, closed = part_of(capture_view(ctx), self.region), None
             except WindowGone as gone:
                 closed = gone.message
                 continue
@@ -78,7 +78,7 @@ class AssertScreen(Waiting):
                 closed = view.doubt
                 continue
             if expected is not None and self._matches(expected, view):
-                return finding.show_view(ctx, view, [(mask, "mask") for mask in self.mask])
+                return show_view(ctx, view, [(mask, "mask") for mask in self.mask])
             if actual is None or view.doubt or not self._matches(actual.pixels, view):
                 actual, since = view, view.time
             elif expected is None and view.time - since >= _STILL_SECONDS:
@@ -98,7 +98,7 @@ class AssertScreen(Waiting):
 
     def _expected(self, ctx: Context, path: Path) -> Image | None:
         try:
-            return finding.view_of_file(path).pixels if path.exists() else None
+            return view_of_file(path).pixels if path.exists() else None
         except InvalidInput:
             if ctx.update_baselines:  # a damaged baseline is replaced
                 return None

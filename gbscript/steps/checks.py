@@ -10,10 +10,10 @@ from pydantic import model_validator
 
 from gbscript.errors import StepFailure
 from gbscript.language.values import Matches, as_text, brief
-from gbscript.steps.arguments import AnyPath, Condition, Deferred, Phrase, Phrases, ProgramId, Regex
-from gbscript.steps.base import Step, Waiting
-from gbscript.steps.context import Context
-from gbscript.steps.log_search import LogSearch, Wanted, describe
+from gbscript.step_api.arguments import AnyPath, Condition, Deferred, Phrase, Phrases, ProgramId, Regex
+from gbscript.step_api.base import Step, Waiting
+from gbscript.step_api.context import Context
+from gbscript.targets.log_search import LogSearch, Wanted, describe
 
 
 class AssertLog(Waiting):

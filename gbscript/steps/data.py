@@ -17,9 +17,9 @@ from gbscript.language.files import read_text
 from gbscript.language.tables import read_table
 from gbscript.language.templates import Text as TextTemplate
 from gbscript.language.values import Row, as_text, size_of
-from gbscript.steps.arguments import Condition, Deferred, InputPath, OutputPath, Phrase, Phrases, Text
-from gbscript.steps.base import PureStep, Step
-from gbscript.steps.context import Context, Flow
+from gbscript.step_api.arguments import Condition, Deferred, InputPath, OutputPath, Phrase, Phrases, Text
+from gbscript.step_api.base import PureStep, Step
+from gbscript.step_api.context import Context, Flow
 
 
 class ReadTable(PureStep):

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from pydantic import Field, model_validator
 
 from gbscript.errors import InvalidInput, ProgramCrashed, StepFailure
-from gbscript.steps.arguments import Condition, Duration, Included, Name, Steps
-from gbscript.steps.base import PureStep, Step
-from gbscript.steps.context import Context, Flow
+from gbscript.step_api.arguments import Condition, Duration, Included, Name, Steps
+from gbscript.step_api.base import PureStep, Step
+from gbscript.step_api.context import Context, Flow
 
 _MOST_TURNS = 10**15
 

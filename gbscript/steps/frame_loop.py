@@ -14,14 +14,21 @@ from pydantic import model_validator
 from gbscript.errors import InvalidInput, StepFailure, WindowGone
 from gbscript.geometry import Box, WindowImage
 from gbscript.language.durations import show_duration
-from gbscript.steps import finding
-from gbscript.steps.arguments import Condition, Duration, Key, Name, Steps
-from gbscript.steps.base import Step
-from gbscript.steps.context import Context
-from gbscript.steps.finding import Finder, Sighting
-from gbscript.steps.lookout import Lookout
-from gbscript.steps.polling import Poll, program_on_screen
-from gbscript.steps.targets import Target, VisibleTarget, named_targets, prepare_targets
+from gbscript.step_api.arguments import Condition, Duration, Key, Name, Steps
+from gbscript.step_api.base import Step
+from gbscript.step_api.context import Context
+from gbscript.targets.arguments import Target, VisibleTarget, named_targets, prepare_targets
+from gbscript.targets.lookout import Lookout
+from gbscript.targets.polling import Poll, program_on_screen
+from gbscript.targets.wait import (
+    Finder,
+    Sighting,
+    await_first_draw,
+    await_target,
+    capture_view,
+    show_view,
+    with_changes,
+)
 from gbscript.timeline.events import Event
 from gbscript.x11.keysyms import parse_chord
 
@@ -182,10 +189,10 @@ class _FrameLoop:
             except WindowGone:
                 if lookout is None or lookout.finder.needs_view:
                     raise
-                finding.await_target(ctx, lookout.finder, _CLOSING_SECONDS)
+                await_target(ctx, lookout.finder, _CLOSING_SECONDS)
                 return True
             if lookout and not held:  # the last frames may have come while the lookout rested
-                self._ending = lookout.look_now(lambda: self._view or finding.capture_view(ctx))
+                self._ending = lookout.look_now(lambda: self._view or capture_view(ctx))
             if lookout and self._ending:
                 lookout.finder.accept(self._ending)
         if held or self._ending:
@@ -200,7 +207,7 @@ class _FrameLoop:
         from gbscript.x11.damage import ScreenDamage
 
         step, ctx = self._step, self._ctx
-        finding.await_first_draw(ctx)
+        await_first_draw(ctx)
         limit = math.inf if step.timeout is None else step.timeout
         if step.duration is not None:
             limit = step.duration / ctx.timeout_scale  # a duration is no timeout, and is not scaled
@@ -215,7 +222,7 @@ class _FrameLoop:
                 interrupted, interruptions = interruptions != ctx.reactions.interruptions, ctx.reactions.interruptions
                 if interrupted or drawn.is_set():
                     drawn.clear()
-                    view, changed = finding.with_changes(finding.capture_view(ctx), self._view)
+                    view, changed = with_changes(capture_view(ctx), self._view)
                     if view.covered:
                         raise StepFailure(f"the frame loop cannot see: {view.doubt}")
                     self._view = view
@@ -251,7 +258,7 @@ class _FrameLoop:
         marks = [(track.box, name) for name, track in self._tracks.items() if track.box]
         marks += [(track.finder.region, "region") for track in self._tracks.values() if track.finder.region]
         if self._lookout and self._ending and self._ending.view:
-            finding.show_view(self._ctx, self._ending.view, self._lookout.finder.marks(self._ending))
+            show_view(self._ctx, self._ending.view, self._lookout.finder.marks(self._ending))
         if self._view:
             paths = [(name, list(track.path)) for name, track in self._tracks.items() if track.path]
-            finding.show_view(self._ctx, self._view, marks, paths=paths)
+            show_view(self._ctx, self._view, marks, paths=paths)

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gbscript.steps.arguments import Duration, Point
-from gbscript.steps.base import Timeable
+from gbscript.step_api.arguments import Duration, Point
+from gbscript.step_api.base import Timeable
 from gbscript.timeline.events import BUTTONS, DEFAULT_HOLD, Event, button_press
 
 Button = Literal["left", "middle", "right"]

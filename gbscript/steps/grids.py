@@ -12,12 +12,12 @@ from pydantic import Field, model_validator
 from gbscript.errors import StepFailure
 from gbscript.geometry import Box, WindowImage
 from gbscript.language.values import uniform
-from gbscript.steps import finding
-from gbscript.steps.arguments import Region, Text
-from gbscript.steps.base import Step
-from gbscript.steps.context import Context
-from gbscript.steps.polling import Poll
-from gbscript.steps.targets import VisibleTarget, named_targets, prepare_targets
+from gbscript.step_api.arguments import Region, Text
+from gbscript.step_api.base import Step
+from gbscript.step_api.context import Context
+from gbscript.targets.arguments import VisibleTarget, named_targets, prepare_targets
+from gbscript.targets.polling import Poll
+from gbscript.targets.wait import current_view, describe_view, part_of, show_view, uncovered_part
 
 Side = Annotated[int, Field(ge=1, le=200)]
 _AREA_BOUNDS = {"min_area", "max_area"}
@@ -60,16 +60,16 @@ class ReadGrid(Step):
     def run(self, ctx: Context) -> dict[str, Any]:
         from gbscript.vision.grids import cell_boxes
 
-        view = finding.current_view(ctx)
+        view = current_view(ctx)
         region = self.region or Box(0, 0, *ctx.desktop.area()[2:])
         if view.box.intersection(region) != region or region.w < self.columns or region.h < self.rows:
-            finding.show_view(ctx, view, [(region, "region")])
-            raise StepFailure(f"the grid {list(region)} does not fit inside {finding.describe_view(view)}")
+            show_view(ctx, view, [(region, "region")])
+            raise StepFailure(f"the grid {list(region)} does not fit inside {describe_view(view)}")
         boxes = cell_boxes(region, self.rows, self.columns)
-        names = self._by_colour(finding.uncovered_part(view, region))
+        names = self._by_colour(uncovered_part(view, region))
         self._by_search(ctx, view, boxes, names)
         self._by_picture(view, region, boxes, names)
-        finding.show_view(ctx, view, list(zip(boxes, [name or "" for name in names], strict=True)))
+        show_view(ctx, view, list(zip(boxes, [name or "" for name in names], strict=True)))
         rows = [names[start : start + self.columns] for start in range(0, len(names), self.columns)]
         xs, ys = [box.centre[0] for box in boxes[: self.columns]], [box.centre[1] for box in boxes[:: self.columns]]
         cells = [
@@ -98,7 +98,7 @@ class ReadGrid(Step):
         keep_going = Poll(ctx, math.inf, None).keep_going
         for index, box in enumerate(boxes if finders else ()):
             keep_going()
-            cell = finding.part_of(view, box)
+            cell = part_of(view, box)
             shown = (name for name, finder in finders.items() if finder.look(cell, keep_going).finds)
             names[index] = next(shown, names[index])
 

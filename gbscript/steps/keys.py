@@ -9,11 +9,11 @@ from pydantic import field_validator, model_validator
 
 from gbscript.errors import InvalidInput
 from gbscript.language import limits
-from gbscript.steps.arguments import Duration, Key, Steps, Text
-from gbscript.steps.base import Timeable
-from gbscript.steps.context import Context
+from gbscript.step_api.arguments import Duration, Key, Steps, Text
+from gbscript.step_api.base import Timeable
+from gbscript.step_api.context import Context
 from gbscript.steps.gestures import Button
-from gbscript.steps.polling import Poll
+from gbscript.targets.polling import Poll
 from gbscript.timeline.events import BUTTONS, DEFAULT_HOLD, Event, button_press, key_press
 from gbscript.x11.keysyms import character_key
 

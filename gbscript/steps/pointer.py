@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from gbscript.steps import finding
-from gbscript.steps.arguments import Duration, Point
-from gbscript.steps.base import Arguments, Timeable, Waiting
-from gbscript.steps.context import Context
+from gbscript.step_api.arguments import Duration, Point
+from gbscript.step_api.base import Arguments, Timeable, Waiting
+from gbscript.step_api.context import Context
 from gbscript.steps.gestures import Button, Count, relative_moves
-from gbscript.steps.targets import VISIBLE_KINDS, VisibleTarget, prepare_targets
+from gbscript.targets.arguments import VISIBLE_KINDS, VisibleTarget, prepare_targets
+from gbscript.targets.wait import await_target
 from gbscript.timeline.events import BUTTONS, DEFAULT_HOLD, Event, button_press
 
 
@@ -32,7 +32,7 @@ class _Aimed(VisibleTarget, _AtPoint, Timeable, Waiting):
         return self.point is None and any(getattr(self, kind) for kind in VISIBLE_KINDS)
 
     def aim(self, ctx: Context) -> None:
-        found = finding.await_target(ctx, self.finder(ctx), self.timeout)
+        found = await_target(ctx, self.finder(ctx), self.timeout)
         self.point = found["x"], found["y"]
 
     def events(self) -> list[Event]:

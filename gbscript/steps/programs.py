@@ -12,10 +12,10 @@ from pydantic import Field
 
 from gbscript.clock import Clock
 from gbscript.errors import StepFailure
-from gbscript.steps.arguments import AnyPath, Codes, Command, Duration, OutputPath, ProgramId, Steps, Text, listed
-from gbscript.steps.base import Step, Waiting
-from gbscript.steps.context import Context
-from gbscript.steps.polling import Poll, program_named
+from gbscript.step_api.arguments import AnyPath, Codes, Command, Duration, OutputPath, ProgramId, Steps, Text, listed
+from gbscript.step_api.base import Step, Waiting
+from gbscript.step_api.context import Context
+from gbscript.targets.polling import Poll, program_named
 
 if TYPE_CHECKING:
     from gbscript.processes.programs import Program

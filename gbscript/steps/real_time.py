@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from gbscript.steps.arguments import Duration, Key, Offset, Phrase, ProgramId
-from gbscript.steps.base import ClockStep, TimeZero, Waiting
-from gbscript.steps.context import Context
+from gbscript.lanes.steps.sync import Sync
+from gbscript.step_api.arguments import Duration, Key, Offset, Phrase, ProgramId
+from gbscript.step_api.base import ClockStep, TimeZero, Waiting
+from gbscript.step_api.context import Context
 from gbscript.steps.keys import Press
-from gbscript.steps.lanes.sync import Sync
-from gbscript.steps.log_search import LogSearch
+from gbscript.targets.log_search import LogSearch
 from gbscript.timeline.events import DEFAULT_HOLD, key_press
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class StartClock(ClockStep, Waiting):
     @classmethod
     def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
         if "sync" in arguments:
-            importlib.import_module("gbscript.steps.lanes.song_clock")
+            importlib.import_module("gbscript.lanes.steps.song_clock")
 
     @contextlib.contextmanager
     def start(self, ctx: Context) -> Iterator[TimeZero]:

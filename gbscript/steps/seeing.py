@@ -9,73 +9,14 @@ from pydantic import Field
 
 from gbscript.geometry import Box
 from gbscript.language.durations import show_duration
-from gbscript.steps import finding
-from gbscript.steps.arguments import Colour, Duration, InputPath, OutputPath, Phrase, Point, Regex, Region
-from gbscript.steps.base import Step, Timeable, Waiting
-from gbscript.steps.context import Context
-from gbscript.steps.polling import Poll, program_on_screen
-from gbscript.steps.screen_finders import PictureFinder, PixelFinder, colour_at, pixel_marks
-from gbscript.steps.targets import Scale, Share, TextOptions, Tolerance, prepare_reader, prepare_targets
+from gbscript.step_api.arguments import Colour, Duration, InputPath, OutputPath, Point, Region
+from gbscript.step_api.base import Step, Timeable, Waiting
+from gbscript.step_api.context import Context
+from gbscript.targets.arguments import Scale, Share, Tolerance, prepare_targets
+from gbscript.targets.picture_finders import PictureFinder, PixelFinder, colour_at, pixel_marks
+from gbscript.targets.polling import Poll, program_on_screen
+from gbscript.targets.wait import await_first_draw, await_target, current_view, show_view, uncovered_part
 from gbscript.timeline.events import Event
-
-
-class _Source(Step):
-    region: Region | None = None
-    """Where to look; by default the whole window."""
-    image: InputPath | None = None
-    """A picture file to read instead of the window."""
-
-    @classmethod
-    def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
-        prepare_targets(ctx)
-        prepare_reader(ctx, arguments)
-
-
-class OcrFind(TextOptions, _Source, Waiting):
-    """Waits for text to show. Letter case and some usual misreadings are forgiven; digits never are.
-
-    Gives `text`, `confidence`, the centre `x` and `y`, `box`, `inside_word`, and a regex's `groups`, the named ones
-    also as fields.
-    """
-
-    one_of = ("text", "regex")
-    exclusive = (one_of,)
-
-    text: Phrase | None = None
-    """The words to find."""
-    regex: Regex | None = None
-    """A pattern to find instead."""
-    whole: bool = False
-    """The text counts only as whole words, and not inside a longer word."""
-    save: OutputPath | None = None
-    """Keeps the very frame in which the text was found."""
-
-    def run(self, ctx: Context) -> dict[str, Any]:
-        finder = self.text_finder(ctx, self.text or self.regex, self.whole)
-        if self.image:
-            file = finding.view_of_file(self.image, self.region)
-            return finding.await_target(ctx, finder, 0, self.save, file)
-        return finding.await_target(ctx, finder.in_window(self.region), self.timeout, self.save)
-
-
-class OcrRead(TextOptions, _Source):
-    """Reads the text that shows now.
-
-    Gives the text, a line for each line on screen.
-    """
-
-    keeps_frame = True
-
-    def run(self, ctx: Context) -> str:
-        from gbscript.vision.ocr import as_text
-
-        if self.image:
-            part = finding.view_of_file(self.image, self.region)
-        else:
-            part = finding.uncovered_part(finding.current_view(ctx), self.region)
-        lines = self.reader(ctx).read(part.pixels)
-        ctx.show(part.pixels, [(line.box, line.text) for line in lines])
-        return as_text(lines)
 
 
 class ImageFind(Waiting):
@@ -101,7 +42,7 @@ class ImageFind(Waiting):
 
     def run(self, ctx: Context) -> dict[str, Any]:
         finder = PictureFinder(ctx, self.path, self.threshold, self.scale).in_window(self.region)
-        return finding.await_target(ctx, finder, self.timeout, self.save)
+        return await_target(ctx, finder, self.timeout, self.save)
 
 
 class WaitForPixel(Waiting):
@@ -119,7 +60,7 @@ class WaitForPixel(Waiting):
         prepare_targets(ctx)
 
     def run(self, ctx: Context) -> None:
-        finding.await_target(ctx, PixelFinder(ctx, self.point, self.color, self.tolerance), self.timeout)
+        await_target(ctx, PixelFinder(ctx, self.point, self.color, self.tolerance), self.timeout)
 
 
 class ReadPixel(Step):
@@ -138,10 +79,10 @@ class ReadPixel(Step):
         prepare_targets(ctx)
 
     def run(self, ctx: Context) -> str:
-        view = finding.current_view(ctx)
+        view = current_view(ctx)
         colour = colour_at(view, self.point)
-        finding.uncovered_part(view, Box(*self.point, 1, 1))
-        finding.show_view(ctx, view, pixel_marks(self.point, colour))
+        uncovered_part(view, Box(*self.point, 1, 1))
+        show_view(ctx, view, pixel_marks(self.point, colour))
         return colour
 
 
@@ -194,7 +135,7 @@ class Screenshot(Timeable):
         return {name: value for name, value in chosen.items() if value}
 
     def run(self, ctx: Context) -> None:
-        finding.await_first_draw(ctx)
+        await_first_draw(ctx)
         self._take(ctx)
 
     def _take(self, ctx: Context) -> None:

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from gbscript.errors import InvalidInput, StepFailure
 from gbscript.geometry import Image
-from gbscript.steps.arguments import Phrase, ProgramId, Regex
-from gbscript.steps.base import Waiting
-from gbscript.steps.context import Context
-from gbscript.steps.polling import Poll, expected_program, program_named, program_on_screen
+from gbscript.step_api.arguments import Phrase, ProgramId, Regex
+from gbscript.step_api.base import Waiting
+from gbscript.step_api.context import Context
+from gbscript.targets.polling import Poll, expected_program, program_named, program_on_screen
 
 if TYPE_CHECKING:
     from gbscript.processes.programs import Program

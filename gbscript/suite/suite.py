@@ -19,7 +19,7 @@ from gbscript.report.stored import read_record
 from gbscript.results.folder import REPORT, Results
 from gbscript.runtime.options import Options
 from gbscript.suite.differences import Comparison, compare_runs
-from gbscript.suite.finding import distinct_names
+from gbscript.suite.discovery import distinct_names
 from gbscript.suite.job import Job, Outcome
 from gbscript.suite.pool import run_jobs
 from gbscript.suite.runs import run_case

@@ -14,7 +14,7 @@ from gbscript.errors import StepFailure, WindowGone
 from gbscript.geometry import Box
 from gbscript.x11.capture import Frame, ScreenGrabber
 from gbscript.x11.connection import Address, Connection, server_alive
-from gbscript.x11.reaction import ReactionWaiter, wait_until
+from gbscript.x11.input_sync import ReactionWaiter, wait_until
 from gbscript.x11.view import View
 from gbscript.x11.windows import Window, Windows
 

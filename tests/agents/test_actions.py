@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from gbscript import ScriptError
 from gbscript.agents.action_space import action_space, reply_for
+from gbscript.step_api.arguments import Steps
 from gbscript.steps.agent_loop.actions import Action, ActionReader, Bounds
 from gbscript.steps.agent_loop.parameters import MalformedReply
 from gbscript.steps.agent_loop.turns import Reply
-from gbscript.steps.arguments import Steps
 from tests.agents.episodes import frames, transcript
 from tests.support.harness import probe_events
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import gbscript
-from gbscript.steps.lanes.calibrate import Calibration
+from gbscript.lanes.steps.calibrate import Calibration
 from tests.compatibility.surface import surface
 from tests.support.harness import ROOT, SLOW_MACHINE
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from gbscript.errors import StepFailure
-from gbscript.vision.lanes import LaneFinder, NotSure, find_playfield
+from gbscript.lanes.calibration import LaneFinder, NotSure, find_playfield
 from tests.lanes.impostors import impostor
 from tests.lanes.lanefall import Lanefall
 from tests.lanes.layouts import Layout

@@ -1,7 +1,7 @@
 """Calibrating and playing a drawn game as the steps do, and marking the result."""
 
-from gbscript.vision.lanes import LaneFinder, NotSure
-from gbscript.vision.notes.reader import NoteReader
+from gbscript.lanes.calibration import LaneFinder, NotSure
+from gbscript.lanes.notes.reader import NoteReader
 
 TOLERANCE = 2
 MOST_FRAMES = 40

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from gbscript.vision.notes.reader import NoteReader
-from gbscript.vision.playfield import Lane, Playfield
+from gbscript.lanes.notes.reader import NoteReader
+from gbscript.lanes.playfield import Lane, Playfield
 
 SHAPES = ("bar", "circle", "ring", "diamond", "arrow")
 

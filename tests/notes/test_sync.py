@@ -2,8 +2,8 @@
 
 import pytest
 
-from gbscript.vision.notes.beatmap import Arrival, Beatmap
-from gbscript.vision.notes.sync import SongSync
+from gbscript.lanes.notes.beatmap import Arrival, Beatmap
+from gbscript.lanes.notes.sync import SongSync
 from tests.notes.stage import Stage, random_stage, song
 
 

@@ -11,8 +11,8 @@ from examples.rhythm.lanefall.beatmap import read_beatmap
 from examples.rhythm.lanefall.options import DEFAULT_KEYS
 from examples.rhythm.lanefall.rules import Play
 from examples.rhythm.lanefall.stage import Stage
-from gbscript.vision.notes.reader import NoteReader
-from gbscript.vision.playfield import Lane, Playfield
+from gbscript.lanes.notes.reader import NoteReader
+from gbscript.lanes.playfield import Lane, Playfield
 from tests.notes.stage import song
 
 pygame.font.init()

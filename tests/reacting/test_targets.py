@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import gbscript
-from gbscript.steps.finding import capture_view
-from gbscript.steps.targets import Target
+from gbscript.targets.arguments import Target
+from gbscript.targets.wait import capture_view
 from tests.reacting.stage import coin, labels, picture
 from tests.support.harness import PROBE
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from gbscript.errors import StepFailure
 from gbscript.language.patterns import compile_pattern
-from gbscript.steps.log_search import LogSearch
+from gbscript.targets.log_search import LogSearch
 
 
 class Log:

@@ -9,7 +9,7 @@ from junitparser import JUnitXml
 
 from benchmarks.suite import strays, write_scripts
 from gbscript.errors import InvalidInput
-from gbscript.suite.finding import distinct_names, find_scripts
+from gbscript.suite.discovery import distinct_names, find_scripts
 from tests.support.harness import SLOW_MACHINE, eventually
 
 

@@ -8,8 +8,8 @@ from gbscript.clock import Clock
 from gbscript.interpreter.interpreter import Interpreter
 from gbscript.interpreter.secrets import Secrets
 from gbscript.language.nodes import Document
-from gbscript.steps.base import PureStep
-from gbscript.steps.reactions import Reactions
+from gbscript.step_api.base import PureStep
+from gbscript.step_api.watch_state import Reactions
 from gbscript.timeline.input_queue import InputQueue
 from gbscript.timeline.orders import Add
 from gbscript.timeline.playback import Playback

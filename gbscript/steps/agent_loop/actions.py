@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from gbscript.language.values import brief
+from gbscript.step_api.arguments import Key, Phrase, Steps
+from gbscript.step_api.base import Arguments
 from gbscript.steps.agent_loop.parameters import (
     LONGEST_TEXT,
     ChoiceParameter,
@@ -20,8 +22,6 @@ from gbscript.steps.agent_loop.parameters import (
     TextParameter,
 )
 from gbscript.steps.agent_loop.turns import Reply, named
-from gbscript.steps.arguments import Key, Phrase, Steps
-from gbscript.steps.base import Arguments
 
 Size = tuple[int, int]
 Coordinates = Literal["pixels", "0-1000"]

@@ -15,6 +15,8 @@ from gbscript.geometry import Image
 from gbscript.language.diagnostics import error_at
 from gbscript.language.durations import show_duration
 from gbscript.language.values import brief
+from gbscript.step_api.arguments import Deferred, Steps
+from gbscript.step_api.context import Context
 from gbscript.steps.agent_loop import players
 from gbscript.steps.agent_loop.actions import Action, ActionReader, ChosenAction
 from gbscript.steps.agent_loop.parameters import ChoiceParameter, MalformedReply
@@ -22,9 +24,7 @@ from gbscript.steps.agent_loop.settings import LoopSettings
 from gbscript.steps.agent_loop.settling import Settle
 from gbscript.steps.agent_loop.transcript import Transcript
 from gbscript.steps.agent_loop.turns import EpisodeState, Player, Reply
-from gbscript.steps.arguments import Deferred, Steps
-from gbscript.steps.context import Context
-from gbscript.steps.log_search import rereading
+from gbscript.targets.log_search import rereading
 from gbscript.timeline.events import key_press
 from gbscript.x11.ping import Pinger
 

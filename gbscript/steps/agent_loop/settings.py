@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from gbscript.errors import InvalidInput
+from gbscript.step_api.arguments import Condition, Deferred, Duration, InputPath, OutputPath, Phrase, Steps
+from gbscript.step_api.base import Arguments
 from gbscript.steps.agent_loop.actions import Action, ActionReader, Coordinates, DeclaredAction
 from gbscript.steps.agent_loop.parameters import MalformedReply
 from gbscript.steps.agent_loop.settling import Settle
 from gbscript.steps.agent_loop.turns import Reply
-from gbscript.steps.arguments import Condition, Deferred, Duration, InputPath, OutputPath, Phrase, Steps
-from gbscript.steps.base import Arguments
 from gbscript.timeline.events import DEFAULT_HOLD
 
 GIVEN_NAMES = ("frame", "turns", "action", "format_reward")

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from gbscript.geometry import Image
 from gbscript.language.durations import show_duration
-from gbscript.steps.arguments import Duration, Region
-from gbscript.steps.base import Arguments
-from gbscript.steps.context import Context
-from gbscript.steps.polling import Poll, program_on_screen
+from gbscript.step_api.arguments import Duration, Region
+from gbscript.step_api.base import Arguments
+from gbscript.step_api.context import Context
+from gbscript.targets.polling import Poll, program_on_screen
 
 if TYPE_CHECKING:
     from gbscript.x11.ping import Pinger

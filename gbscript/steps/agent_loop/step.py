@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 from gbscript.errors import InvalidInput
 from gbscript.language.diagnostics import shown_path
+from gbscript.step_api.base import Step
+from gbscript.step_api.context import Context
 from gbscript.steps.agent_loop.settings import GIVEN_NAMES, LoopSettings
-from gbscript.steps.base import Step
-from gbscript.steps.context import Context
 
 
 def needs_virtual_clock() -> InvalidInput:

@@ -1,0 +1,1 @@
+"""Everything about lane games: finding the lanes, tracking notes, and the steps built on both."""

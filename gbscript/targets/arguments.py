@@ -1,0 +1,161 @@
+"""Targets: the arguments that say what to look for, which are the same wherever they stand."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+from pydantic import ConfigDict, Field, model_validator
+
+from gbscript.errors import InvalidInput
+from gbscript.language.values import brief
+from gbscript.step_api.arguments import Colour, InputPath, Kind, Phrase, ProgramId, Regex, Region
+from gbscript.step_api.base import Arguments, Step
+from gbscript.step_api.context import Context
+from gbscript.targets.picture_finders import ColourFinder, PictureFinder
+from gbscript.targets.program_finders import ExitFinder, LogFinder, WindowFinder
+from gbscript.targets.screen_finder import ScreenFinder
+from gbscript.targets.text_options import TextOptions, prepare_reader
+from gbscript.targets.wait import Finder
+
+if TYPE_CHECKING:
+    pass
+
+VISIBLE_KINDS = ("text", "regex", "image", "color")
+KINDS = (*VISIBLE_KINDS, "window", "log", "exit")
+_SCALES = 0.1, 10
+_OPTION_OF = {
+    "region": VISIBLE_KINDS,
+    **dict.fromkeys(("whole", "engine", "glyphs"), ("text", "regex")),
+    "scale": ("image",),
+    **dict.fromkeys(("tolerance", "min_area", "max_area"), ("color",)),
+    "of": ("window", "log", "exit"),
+}
+"""The kinds of target that each option applies to. With another kind it would be ignored, so it is refused."""
+
+
+def _scales(value: Any, _: object) -> tuple[float, float]:
+    try:
+        least, most = (float(n) for n in (value if isinstance(value, list) else [value, value]) if n is not True)
+    except (TypeError, ValueError):
+        raise InvalidInput(
+            f"{brief(value)} is not a scale", "write a number, as in 1.5, or a range: [0.5, 2]"
+        ) from None
+    if not _SCALES[0] <= least <= most <= _SCALES[1]:
+        raise InvalidInput(f"a scale lies from {_SCALES[0]} to {_SCALES[1]}, and a range has the smaller one first")
+    return least, most
+
+
+_NUMBER_OR_TWO = {"anyOf": [{"type": "number"}, {"type": "array", "items": {"type": "number"}, "maxItems": 2}]}
+Scale = Annotated[tuple[float, float], Kind("scale", _scales, _NUMBER_OR_TWO)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Tolerance = Annotated[int, Field(ge=0, le=255)]
+
+
+class _VisibleKinds(Arguments):
+    text: Phrase | None = None
+    """Text that shows. Letter case and some usual misreadings are forgiven; digits never are."""
+    regex: Regex | None = None
+    """A pattern in the text that shows."""
+    image: InputPath | None = None
+    """A picture that shows, in its colours. Its transparent pixels match anything."""
+    color: Colour | None = None
+    """The colour of a connected patch that shows: `"#ff8800"` or `[255, 136, 0]`."""
+    region: Region | None = None
+    """Where to look; by default the whole window."""
+    threshold: Share = 0.9
+    """The least score that counts for a picture, where 1 is a perfect match."""
+    scale: Scale | None = None
+    """The size of a picture as a multiple of its file's, as in `1.5`, or a range of sizes, as in `[0.5, 2]`."""
+    tolerance: Tolerance = 8
+    """By how much the red, green and blue of a colour may each differ."""
+    min_area: Annotated[int, Field(ge=1)] = 1
+    """The fewest pixels in a patch of colour."""
+    max_area: Annotated[int, Field(ge=1)] | None = None
+    """The most pixels in a patch of colour."""
+    whole: bool = False
+    """Text counts only as whole words, and not inside a longer word."""
+
+
+class VisibleTarget(TextOptions, _VisibleKinds):
+    """A target that has a place in the window."""
+
+    model_config = ConfigDict(title="a target")
+    one_of: ClassVar[tuple[str, ...]] = VISIBLE_KINDS
+    exclusive: ClassVar[tuple[tuple[str, ...], ...]] = (VISIBLE_KINDS,)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> VisibleTarget:
+        given = {name.rstrip("_") for name in self.model_fields_set if getattr(self, name) is not None}
+        if len(kinds := [kind for kind in self.exclusive[0] if kind in given]) != 1:
+            if isinstance(self, Step):  # the checker reports this for a step's own arguments
+                return self
+            if kinds:
+                raise ValueError(f"a target takes {kinds[0]} or {kinds[1]}, not both")
+            raise ValueError(f"a target needs one of {', '.join(self.one_of)}")
+        for option, its_kinds in _OPTION_OF.items():
+            if (
+                option in self.model_fields_set
+                and option in given
+                and kinds[0] not in ("point", "by", "any", *its_kinds)
+            ):
+                raise ValueError(f"{option} goes with {' or '.join(its_kinds)}, not with {kinds[0]}")
+        if self.max_area and self.max_area < self.min_area:
+            raise ValueError("max_area is less than min_area")
+        return self
+
+    def finder(self, ctx: Context) -> Finder:
+        if self.image:
+            finder: ScreenFinder = PictureFinder(ctx, self.image, self.threshold, self.scale)
+        elif self.color:
+            finder = ColourFinder(ctx, self.color, self.tolerance, self.min_area, self.max_area)
+        else:
+            finder = self.text_finder(ctx, self.text or self.regex, self.whole)
+        return finder.in_window(self.region)
+
+
+class Target(VisibleTarget):
+    """Any target."""
+
+    one_of: ClassVar[tuple[str, ...]] = KINDS
+    exclusive: ClassVar[tuple[tuple[str, ...], ...]] = (KINDS,)
+
+    window: Phrase | None = None
+    """Text in the title of a window that exists."""
+    log: Phrase | None = None
+    """Text that the program has printed."""
+    exit: Literal[True] | None = None
+    """The program has ended, with any status."""
+    of: ProgramId | None = None
+    """The program for `log` and `exit`, by default the latest; or for `window`, by default any."""
+    gone: bool = False
+    """Turns the target round, so that it holds when the thing is not there."""
+
+    def finder(self, ctx: Context) -> Finder:
+        if self.window:
+            finder: Finder = WindowFinder(ctx, self.window, self.of, self.gone)
+        elif self.log:
+            finder = LogFinder(ctx, self.log, self.of)
+        elif self.exit:
+            finder = ExitFinder(ctx, self.of)
+        else:
+            finder = super().finder(ctx)
+        finder.gone = self.gone
+        return finder
+
+
+def prepare_targets(ctx: Context, *targets: Any) -> None:
+    """Loads what targets will need. Each is a mapping of arguments as a dry run has them, or is not known yet."""
+    for module in ("colours", "comparison", "scaling"):
+        importlib.import_module(f"gbscript.vision.{module}")
+    for target in targets:
+        if isinstance(target, Mapping) and ("text" in target or "regex" in target):
+            prepare_reader(ctx, target)
+        if isinstance(target, Mapping) and "exit" in target and "gone" not in target:
+            ctx.programs.awaited_codes.add(None)  # an end just before the step is reached is no crash yet
+
+
+def named_targets(mapping: Any) -> list[Any]:
+    """Returns the targets of an argument that names several, or none if the argument is not known yet."""
+    return list(mapping.values()) if isinstance(mapping, Mapping) else []

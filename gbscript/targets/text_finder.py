@@ -1,0 +1,85 @@
+"""The finder of text in the window."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from gbscript.geometry import WindowImage
+from gbscript.step_api.context import Context
+from gbscript.targets.screen_finder import MOST_FINDS, ScreenFinder
+from gbscript.targets.wait import Find, Sighting, groups_of
+
+if TYPE_CHECKING:
+    from gbscript.vision.ocr import Reader, Search
+
+_NEARLY_READ = 0.75
+"""A line that shares this much with the wanted text may be a misreading of it."""
+
+
+class TextFinder(ScreenFinder):
+    """Finds a text or a pattern. `open_reader` opens a reader like `reader`, for another thread."""
+
+    game_time_between_looks = 0.1
+
+    def __init__(
+        self, ctx: Context, text: str | re.Pattern[str], whole: bool, reader: Reader, open_reader: Callable[[], Reader]
+    ) -> None:
+        super().__init__(ctx)
+        self.reader, self.open_reader = reader, open_reader
+        self._text, self._whole = text, whole
+        spelling = text if isinstance(text, str) else text.pattern
+        self._secret = ctx.hide(spelling) != spelling
+        self.wanted = f"the text '{text}'" if isinstance(text, str) else f"text matching /{spelling}/"
+        self.wanted = "a secret text" if self._secret else self.wanted
+        self._last: Sighting | None = None
+
+    def look(
+        self, view: WindowImage | None, keep_going: Callable[[], bool] = lambda: True, every: bool = False
+    ) -> Sighting:
+        # With no time left, a hasty reading of a new frame would only replace a good reading as the evidence.
+        if self._last is None or self.holds(self._last) or keep_going():
+            self._last = super().look(view, keep_going, every)
+        return self._last
+
+    def search(self, part: WindowImage, keep_going: Callable[[], bool], every: bool) -> Sighting:
+        if every:
+            searches = self.reader.find_all(part.pixels, self._text, whole=self._whole)
+            return Sighting([self._find(search, part) for search in searches[:MOST_FINDS]])
+        answers = [True]
+
+        def may_go_on() -> bool:
+            answers.append(keep_going())
+            return answers[-1]
+
+        search = self.reader.find(part.pixels, self._text, may_go_on, whole=self._whole)
+        if search.found:
+            return Sighting([self._find(search, part)])
+        missed = Sighting(doubt=None if all(answers) else "the time was up before all the text had been read")
+        if self._secret:  # a near miss would give the secret away
+            return missed
+        lines = ", ".join(f"'{line.text}'" for line in search.nearest)
+        near = [(line.box.moved(*part.offset), line.text) for line in search.nearest]
+        return replace(missed, near=near, saw=f"the nearest text is {lines}" if lines else "no text was read")
+
+    def explain(self, sighting: Sighting) -> tuple[str | None, str | None]:
+        saw, hint = super().explain(sighting)
+        lines = [line.lower() for _, line in sighting.near]
+        if isinstance(self._text, str) and difflib.get_close_matches(self._text.lower(), lines, cutoff=_NEARLY_READ):
+            hint = "if the text does show, ask for it as it was read, or try `engine: neural` or `glyphs`"
+        return saw, hint
+
+    def _find(self, search: Search, part: WindowImage) -> Find:
+        found = search.found
+        assert found
+        label = f"{found.text} (inside a word)" if search.inside_word else found.text
+        fields = {"text": found.text, "confidence": found.confidence, "inside_word": search.inside_word}
+        return Find.at(found.box.moved(*part.offset), label, **fields | groups_of(search.match))
+
+    def accept(self, sighting: Sighting) -> dict[str, Any]:
+        if (fields := super().accept(sighting)).get("inside_word"):
+            self._ctx.note(f"found inside a word, in '{fields['text']}'; `whole: true` asks for whole words")
+        return fields
