@@ -1,0 +1,93 @@
+"""Confines a program with bubblewrap, so that no input can make it harm the machine.
+
+The program sees the file system read-only, and has a network, /tmp and /run of its own. It shares the machine's
+process ids and System V memory, which the virtual clock and the X server's MIT-SHM need.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from gbscript.errors import MachineError
+from gbscript.machine import require_programs
+
+_ISOLATION = ("--unshare-user", "--unshare-net", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev")
+_PRIVATE_FOLDERS = (Path("/tmp"), Path("/var/tmp"), Path("/run"))
+"""Where a desktop keeps its sockets, and where programs expect to write. Each is replaced by an empty folder."""
+_X_SOCKETS, _SESSION_SOCKETS = Path("/tmp/.X11-unix"), Path("/run/user")
+
+
+@functools.cache
+def require_sandbox() -> None:
+    """Raises MachineError unless this user can have a sandbox on this machine."""
+    require_programs({"bwrap": "bubblewrap"})
+    trial = subprocess.run(["bwrap", *_ISOLATION, "true"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if trial.returncode:
+        raise MachineError(
+            f"this machine allows no sandbox: {trial.stderr.strip()}",
+            "bubblewrap needs user namespaces, which a container or AppArmor may forbid",
+        )
+
+
+def confined(command: list[str], writable: Sequence[Path], cwd: Path, environment: Mapping[str, str]) -> list[str]:
+    """Returns the command that runs `command` in the sandbox, when it is started with `environment`.
+
+    Its exit status is 128 plus the signal if `command` is killed by one.
+    """
+    require_sandbox()
+    writable = [folder.resolve() for folder in writable]
+    private = [folder for folder in _PRIVATE_FOLDERS if folder.resolve() == folder and folder.is_dir()]
+    shown = [entry for folder in private for entry in _needed_entries(folder, command, cwd, environment)]
+    arguments: list[str | Path] = ["bwrap", *_ISOLATION]
+    for folder in private:
+        arguments += ["--tmpfs", folder]
+    for entry in shown:
+        arguments += ["--symlink", entry.readlink(), entry] if entry.is_symlink() else ["--ro-bind-try", entry, entry]
+    # A read-only mount does not stop a connection, so each socket that is still in sight is covered.
+    for socket in _bound_sockets():
+        if _inside(socket, shown) or not _inside(socket, [*private, Path("/dev")]):
+            arguments += ["--ro-bind", os.devnull, socket]
+    for folder in writable:
+        arguments += ["--bind", folder, folder]
+    for file in _display_files(environment):
+        arguments += ["--ro-bind-try", file, file]
+    arguments += ["--perms", "0700", "--dir", "/run/session", "--setenv", "XDG_RUNTIME_DIR", "/run/session"]
+    arguments += ["--setenv", "TMPDIR", "/tmp", "--chdir", cwd, "--", *command]
+    return [str(argument) for argument in arguments]
+
+
+def _inside(path: Path, folders: Sequence[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
+
+
+def _needed_entries(folder: Path, command: list[str], cwd: Path, environment: Mapping[str, str]) -> list[Path]:
+    """Returns the entries of a private folder that the launch names, since the game's own files may be there."""
+    program = shutil.which(command[0], path=environment.get("PATH")) or command[0]
+    paths = [os.path.realpath(cwd / word) for word in (".", program, *command[1:])]
+    libraries = map(os.path.realpath, environment.get("LD_PRELOAD", "").replace(":", " ").split())
+    text = "\0".join([*command, *paths, *libraries, str(cwd), *environment.values()])
+    # A game that lies directly in the folder has its other files there too.
+    whole = any(path == str(folder) or (Path(path).parent == folder and os.path.isfile(path)) for path in paths)
+    named = (folder / name for name in os.listdir(folder) if whole or f"{folder}/{name}" in text)
+    usable = (entry for entry in named if os.path.isdir(entry) or os.path.isfile(entry))
+    return sorted(set(usable) - {_X_SOCKETS, _SESSION_SOCKETS})
+
+
+def _bound_sockets() -> list[Path]:
+    """Returns the files of the machine's Unix sockets, as far as this user can reach them."""
+    names = re.findall(rb"^(?:\S+ +){7}(/.*)$", Path("/proc/net/unix").read_bytes(), re.MULTILINE)
+    paths = {Path(os.path.realpath(os.fsdecode(name))) for name in set(names)}
+    return sorted(path for path in paths if os.access(path, os.W_OK) and path.is_socket())
+
+
+def _display_files(environment: Mapping[str, str]) -> Iterator[Path]:
+    if number := re.fullmatch(r"(?:unix/?)?:(\d+)(?:\.\d+)?", environment.get("DISPLAY", "")):
+        yield _X_SOCKETS / f"X{number[1]}"
+    if authority := environment.get("XAUTHORITY"):
+        yield Path(authority).resolve()
