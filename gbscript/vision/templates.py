@@ -12,11 +12,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import PIL.Image
 from numpy.typing import NDArray
 
 from gbscript.errors import InvalidInput
 from gbscript.geometry import Box, Image
+from gbscript.vision.files import read_rgba
 
 FIRST_PROBES = 24
 """Every position is compared on this many pixels."""
@@ -66,14 +66,8 @@ class ImageMatch:
     scale: float = 1.0
 
 
-def load_template(path: str | Path) -> ImageTemplate:
-    try:
-        with PIL.Image.open(path) as file:
-            rgba = np.asarray(file.convert("RGBA"))
-    except PIL.UnidentifiedImageError:
-        raise InvalidInput(f"{path} is not an image", "Save the picture as a PNG file.") from None
-    except (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError) as error:
-        raise InvalidInput(f"{path} cannot be read as an image: {error}") from error
+def load_template(path: Path) -> ImageTemplate:
+    rgba = read_rgba(path)
     if not rgba[..., 3].any():
         raise InvalidInput(f"{path} is wholly transparent, so there is nothing to look for")
     return template_of(rgba)
