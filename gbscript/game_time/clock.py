@@ -16,6 +16,7 @@ from gbscript.clock import Clock
 from gbscript.game_time.scheduler import Scheduler
 from gbscript.game_time.shared_state import MICROSECOND, SECOND
 
+DEFAULT_FPS = 60
 TICK = MICROSECOND / SECOND
 """The smallest step of game time, in seconds."""
 _ORIGIN = 1000.0
@@ -40,14 +41,16 @@ class VirtualClock(Clock):
 
     virtual = True
 
-    def __init__(self, check: Callable[[], None], folder: Path, seed: int, hang_timeout: float) -> None:
+    def __init__(
+        self, check: Callable[[], None], folder: Path, seed: int, hang_timeout: float, fps: int = DEFAULT_FPS
+    ) -> None:
         super().__init__(check)
         self._description: dict[str, object] = {
             "virtual": True,
             "seed": seed,
             "hang_timeout": f"{round(hang_timeout * 1000)}ms",
-        }
-        self.scheduler = Scheduler(folder, seed, hang_timeout, check)
+        } | ({} if fps == DEFAULT_FPS else {"fps": fps})
+        self.scheduler = Scheduler(folder, seed, fps, hang_timeout, check)
         self.scheduled: list[Scheduled] = []
         self.paced: Callable[[], bool] = lambda: False
         """Tells whether something on real time takes part, which game time must not outrun."""
@@ -64,6 +67,15 @@ class VirtualClock(Clock):
             self.settle()
             seconds = max(seconds, _ROUNDING / 100)  # a remainder that cannot change `now` would be slept for ever
         super().sleep(seconds, until)
+
+    def reset(self, seed: int) -> None:
+        """Starts game time again, as in a new session with `seed`. Every launched program must have ended."""
+        with self._moving:
+            self.scheduler.reset(seed)
+            for work in self.scheduled:
+                if isinstance(work, _Repeating):
+                    work.due -= self._now - _ORIGIN
+            self._now, self._description = _ORIGIN, self._description | {"seed": seed}
 
     def settle(self) -> None:
         with contextlib.nullcontext() if threading.current_thread() in self._followers else self._moving:

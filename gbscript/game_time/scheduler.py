@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import os
 import time
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from gbscript.errors import GbscriptError, StepFailure
+from gbscript.errors import Fault
 from gbscript.game_time import unsupported
 from gbscript.game_time.activity import Activity
 from gbscript.game_time.library import built_library
@@ -38,20 +39,24 @@ class Member:
     owns: Callable[[int], bool]
     kill: Callable[[], None] | None = None
     """None for the X server and the window manager, which are waited for but never refused or ended."""
+    hang_timeout: float | None = None
+    """The real seconds for which it may work in one instant, or `math.inf`. None leaves that to the scheduler."""
 
 
 class Scheduler:
     """Runs its members on game time, which counts nanoseconds from the session's start and stops at whole microseconds.
 
-    `hang_timeout` is the real seconds that one instant may take. `check` is called while the programs work, and raises
+    `hang_timeout` is for the members that have none of their own. `check` is called while the programs work, and raises
     when the run has to stop.
     """
 
-    def __init__(self, folder: Path, seed: int, hang_timeout: float, check: Callable[[], None]) -> None:
+    def __init__(self, folder: Path, seed: int, fps: int, hang_timeout: float, check: Callable[[], None]) -> None:
         self._link, self._state_file = folder / "game-time.so", folder / "game-time"
-        self.state = SharedState.create(self._state_file, seed)
+        self.state = SharedState.create(self._state_file, seed, fps)
         self.next_deadline = NEVER
         self.hang_timeout, self.check = hang_timeout, check
+        self.longest_instant = math.inf
+        """Real seconds after which any member counts as hung, whatever its own timeout."""
         self._members: list[Member] = []
         self._activity = Activity(lambda pid: self._owner(pid) is not None)
         self._woken: dict[int, int] = {}
@@ -95,6 +100,14 @@ class Scheduler:
         if self.state.now == self.next_deadline:
             self.settle()
 
+    def reset(self, seed: int) -> None:
+        """Forgets the launched programs, which must have ended, and starts game time again for the servers."""
+        self._members = [member for member in self._members if not member.kill]
+        self._activity.list_again(strangers_too=True)
+        self.settle()
+        self.state.reset(seed)
+        self.settle()
+
     def close(self) -> None:
         self._activity.close()
 
@@ -121,12 +134,14 @@ class Scheduler:
             if now - checked > _CHECK_EVERY:
                 checked = now
                 self.check()
-            if now - began > _LONG_WORK or now - instant_began > self.hang_timeout:
-                busy = self._activity.awake()
+            if now - began > _LONG_WORK or now - instant_began > min(map(self._patience, self._members)):
+                busy = [member for member in map(self._owner, self._activity.awake()) if member]
                 self._audit()
-                if busy and now - instant_began > self.hang_timeout:
-                    raise self._hang(busy)
-                return False
+                for member in [member for member in busy if member.kill] or busy:
+                    if now - instant_began > self._patience(member):
+                        raise self._freeze(member)
+                if now - began > _LONG_WORK:
+                    return False
         return True
 
     def _audit(self) -> None:
@@ -153,17 +168,20 @@ class Scheduler:
 
         return not has_slot() and unsupported.sleeps_on_real_time(thread) and not has_slot()
 
-    def _hang(self, busy: list[int]) -> GbscriptError:
-        owners = [member for member in map(self._owner, busy) if member]
-        member = next((member for member in owners if member.kill), owners[0] if owners else None)
-        if member and member.kill:
+    def _patience(self, member: Member) -> float:
+        return min(self.hang_timeout if member.hang_timeout is None else member.hang_timeout, self.longest_instant)
+
+    def _freeze(self, member: Member) -> Fault:
+        if member.kill:
             member.kill()
-        elif member:
+        else:
             self._members.remove(member)
-        return StepFailure(
-            f"{member.name if member else 'a program'} hangs: at {show_duration(round(self.state.now / SECOND, 3))} "
-            f"of game time it neither slept nor let time pass for {show_duration(self.hang_timeout)} of real time",
-            "if it is only slow, allow more: clock: {virtual: true, hang_timeout: 2m}",
+        return Fault(
+            "freeze",
+            f"{member.name} hangs",
+            f"{member.name} hangs: at {show_duration(round(self.state.now / SECOND, 3))} of game time it neither slept "
+            f"nor let time pass for {show_duration(self._patience(member))} of real time",
+            "if it is only slow, give its `launch` more time: hang_timeout: 2m",
         )
 
 

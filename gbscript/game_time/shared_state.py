@@ -34,6 +34,8 @@ class SharedState(ctypes.Structure):
         ("monotonic_start", ctypes.c_int64),
         ("date_start", ctypes.c_int64),
         ("seed", ctypes.c_uint64),
+        ("fps", ctypes.c_int64),
+        ("resets", ctypes.c_int64),
         ("driver", ctypes.c_int64),
         ("x_writes", ctypes.c_int64),
         ("slots_used", ctypes.c_int64),
@@ -42,16 +44,26 @@ class SharedState(ctypes.Structure):
     )
 
     @classmethod
-    def create(cls, path: Path, seed: int) -> SharedState:
+    def create(cls, path: Path, seed: int, fps: int) -> SharedState:
         with path.open("w+b") as file:
             file.write(bytes(ctypes.sizeof(cls)))
             file.flush()
             state = cls.from_buffer(mmap.mmap(file.fileno(), 0))
         _libc.sem_init(state.fell_asleep, True, 0)
-        later = seed % _SEED_STEPS * _SEED_STEP
-        state.monotonic_start, state.date_start = _FIRST_UPTIME + later, _FIRST_DATE + later
-        state.seed, state.driver = seed % 2**64, os.getpid()
+        state.fps, state.driver = fps, os.getpid()
+        state.reset(seed)
         return state
+
+    def reset(self, seed: int) -> None:
+        """Puts the time and every counter back to the start. The waits of the servers that live on are due at once."""
+        later = seed % _SEED_STEPS * _SEED_STEP
+        self.monotonic_start, self.date_start = _FIRST_UPTIME + later, _FIRST_DATE + later
+        self.seed, self.now, self.x_writes = seed % 2**64, 0, 0
+        self.resets += 1
+        ctypes.memset(self.starts, 0, ctypes.sizeof(self.starts))
+        for slot in self.slots[: self.slots_used]:
+            if slot.deadline != NEVER:
+                slot.deadline = 0
 
     def await_sleeper(self, seconds: float) -> None:
         """Returns when a thread has begun a wait since the last call, or after `seconds` of real time."""

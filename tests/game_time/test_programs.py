@@ -98,7 +98,7 @@ print("saved")
 def test_programs_that_cannot_be_controlled_are_refused_by_name(session, tmp_path):
     static, setuid = compiled(tmp_path, "frozen", SLEEPER, "-static"), compiled(tmp_path, "mighty", SLEEPER)
     os.chmod(setuid, 0o4755)
-    direct = "import ctypes; ctypes.CDLL('libc.so.6').sleep(100)"
+    direct = "import ctypes; ctypes.CDLL('libc.so.6')['__nanosleep']((ctypes.c_long * 2)(100), None)"
     for command, name, reason in [
         ([static], "frozen", "statically linked"),
         ([setuid], "mighty", "setuid"),

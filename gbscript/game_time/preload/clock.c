@@ -25,7 +25,7 @@
 static struct shared_state *state;
 static int server;
 static PER_THREAD struct { int64_t instant, looks, discount, files, frames, writes; } busy;
-static PER_THREAD int64_t last_told;
+static PER_THREAD int64_t last_told, resets_seen;
 
 /* Other libraries' constructors may ask for the time before ours has run. */
 struct shared_state *shared(void) {
@@ -94,6 +94,7 @@ void note_file_opened(void) {
 
 static int64_t look(void) {
     charge_for_look();
+    if (resets_seen != state->resets) resets_seen = state->resets, last_told = 0;
     return last_told = last_told > state->now ? last_told : state->now;
 }
 

@@ -28,8 +28,10 @@
 
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
 /* The C library's own version of a function that is replaced here. */
-#define REAL(name) ({ static void *found; (__typeof__(&name))(found ? found : (found = dlsym(RTLD_NEXT, #name))); })
+#define REAL(name) ({ static void *found; (__typeof__(&name))(found ? found : (found = next_symbol(#name))); })
 
 /* The layout is repeated in shared_state.py. Times are nanoseconds. */
 struct shared_state {
@@ -38,6 +40,8 @@ struct shared_state {
     int64_t monotonic_start; /* what CLOCK_MONOTONIC shows when `now` is 0 */
     int64_t date_start;      /* the same for CLOCK_REALTIME */
     uint64_t seed;
+    int64_t fps;             /* the display's refresh rate */
+    int64_t resets;          /* how often game time has been put back to 0 */
     int64_t driver;          /* gbscript's process id */
     int64_t x_writes;        /* how often programs have written to the X server */
     int64_t slots_used;
@@ -60,6 +64,14 @@ int64_t deadline_after(int64_t duration);
 int64_t deadline_at(const struct timespec *time);
 void charge_for_look(void);
 void note_file_opened(void);
+
+/* symbols.c */
+void *next_symbol(const char *name);
+void *real_dlsym(void *library, const char *name);
+
+/* graphics.c */
+int is_graphics_function(const char *name);
+void *graphics_stand_in(const char *name, void *real);
 
 /* waits.c */
 int is_waiting(void);

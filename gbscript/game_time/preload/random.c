@@ -31,7 +31,7 @@ __attribute__((constructor)) static void start_stream(void) {
     if (stream) return;
     uint64_t name = 0;
     for (const char *letter = program_invocation_short_name; *letter; letter++) name = mix(name + *letter);
-    uint32_t earlier = __sync_fetch_and_add(&shared()->starts[name % NAMES], 1);
+    uint32_t earlier = is_server() ? 0 : __sync_fetch_and_add(&shared()->starts[name % NAMES], 1);
     stream = mix(mix(shared()->seed + GOLDEN_RATIO) + name) + mix(earlier);
 }
 
