@@ -57,7 +57,7 @@ def test_left_alone_it_logs_misses_writes_the_score_and_prints_nothing(tmp_path)
     assert (done.returncode, done.stdout) == (0, "")
     header, *rows = hits.read_text().splitlines()
     assert header == "t_ms,target_lane,key_lane,delta_ms,judgment,score"
-    assert [row.partition(",")[2] for row in rows] == ["1,-1,,MISS,0", "3,-1,,MISS,0"]
+    assert [row.partition(",")[2] for row in rows] == ["1,-1,,MISS,0.0", "3,-1,,MISS,0.0"]
     assert json.loads(score.read_text())["by_judgment"]["MISS"] == 2
 
 

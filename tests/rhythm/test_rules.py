@@ -26,7 +26,7 @@ def test_a_press_near_no_note_is_stray_and_leaves_the_note(lane, at):
     play, log = start(Note(1000, 2))
     play.press(lane, at)
     play.press(2, 1000)
-    assert log == [(at, -1, lane, None, "STRAY", 0), (1000, 2, 2, 0, "PERFECT", 300)]
+    assert log == [(at, -1, lane, None, "STRAY", 0), (1000, 2, 2, 0, "PERFECT", 1)]
 
 
 def test_a_press_takes_the_nearest_note_and_the_one_passed_over_is_missed():
@@ -35,7 +35,7 @@ def test_a_press_takes_the_nearest_note_and_the_one_passed_over_is_missed():
     play.advance(1250)
     assert (play.combo, play.finished) == (1, False)
     play.advance(1251)
-    assert log == [(1070, 0, 0, 10, "PERFECT", 300), (1251, 0, -1, None, "MISS", 300)]
+    assert log == [(1070, 0, 0, 10, "PERFECT", 1), (1251, 0, -1, None, "MISS", 0)]
     assert (play.combo, play.finished) == (0, True)
     assert play.totals().items() >= {"total_notes": 2, "hits": 1, "miss": 1, "accuracy": 0.5}.items()
 

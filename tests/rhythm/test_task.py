@@ -18,6 +18,7 @@ from tests.support.harness import ROOT, Workspace, own_display
 pytestmark = pytest.mark.realtime
 
 EXAMPLES = ROOT / "examples" / "rhythm"
+PLAIN_GAME = ROOT / "tests/rhythm/plain_game.py"
 SEED = 11
 FLOORS = {"easy": 0.9, "medium": 0.75}
 VIEWS = ["start", "step1", "step2", "step3", "final_easy", "final_medium"]
@@ -42,14 +43,14 @@ def neon(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    """A user's own files: relative paths, rows in reverse. The songs are cut short to save time."""
+    """A user's own game and files: relative paths, rows in reverse. The songs are cut short to save time."""
     workspace = Workspace(tmp_path_factory.mktemp("plain"))
     songs = {}
     for name, length in (("easy", 8), ("medium", 12)):
         notes = read_beatmap(EXAMPLES / f"{name}.beatmap").notes[:length]
         rows = "".join(f"{note.time_ms},{note.lane}\n" for note in reversed(notes))
         songs[name] = workspace.write(f"; my song\nBPM=140 LANES=4 TITLE={name}\n{rows}", f"my songs/{name}.txt")
-    game = os.path.relpath(EXAMPLES / "game.py", workspace.folder)
+    game = os.path.relpath(PLAIN_GAME, workspace.folder)
     settings = [f"--set={name}=my songs/{name}.txt" for name in FLOORS]
     done = run_task(workspace, "plain", f"--set=game={game}", *settings)
     assert done.returncode == 0, done.stderr
@@ -68,8 +69,14 @@ def test_the_schedule_has_a_row_for_each_note(task):
     assert (out / "schedule_easy.csv").read_text().splitlines() == ["step,target_ms,lane,key", *expected]
 
 
-def test_the_calibration_is_where_the_game_drew_its_lanes(task):
-    skin, out, _ = task
+def test_the_calibration_is_where_the_second_game_drew_its_lanes(plain):
+    seen = json.loads((plain[1] / "screen_calibration.json").read_text())
+    assert [lane["x_px"] - seen["window_x"] for lane in seen["lanes"]] == pytest.approx([40, 120, 200, 280], abs=2)
+    assert seen["judge_line_y_px"] - seen["window_y"] == pytest.approx(400, abs=2)
+
+
+def test_the_calibration_is_where_the_game_drew_its_lanes(neon):
+    skin, out, _ = neon
     seen = json.loads((out / "screen_calibration.json").read_text())
     layout = choose_layout(SKINS[skin], SEED, 4, False)
     left, top = layout.position
@@ -85,9 +92,10 @@ def test_the_hits_table_agrees_with_the_games_log(task, song):
     table, notes = rows_of(out / f"hits_{song}.csv"), read_beatmap(songs[song]).notes
     assert list(table[0]) == ["step", "target_ms", "actual_ms", "lane", "hit_or_miss", "reason"]
     assert [(int(row["target_ms"]), int(row["lane"])) for row in table] == [(n.time_ms, n.lane) for n in notes]
-    hits = [(row["actual_ms"], row["lane"], row["reason"]) for row in table if row["hit_or_miss"] == "hit"]
+    hits = [(float(row["actual_ms"]), row["lane"], row["reason"]) for row in table if row["hit_or_miss"] == "hit"]
     log = rows_of(out / f"game_{song}.log")
-    assert sorted(hits) == sorted((row["t_ms"], row["target_lane"], row["judgment"]) for row in log if row["delta_ms"])
+    logged = [(float(row["t_ms"]), row["target_lane"], row["judgment"]) for row in log if row["delta_ms"]]
+    assert sorted(hits) == sorted(logged)
     assert len(hits) >= FLOORS[song] * len(notes)
 
 
@@ -117,10 +125,11 @@ def test_the_standalone_player_hits_the_easy_song_without_gbscript(request, tmp_
     # -I and -S leave only the standard library in reach.
     player = [sys.executable, "-I", "-S", out / "inject_loop.py"]
     assert subprocess.run([*player[:3], "-c", "import gbscript"], capture_output=True).returncode == 1
-    # The plain skin's seed moves its window and nothing else.
-    game = [sys.executable, EXAMPLES / "game.py", f"--skin={skin}", f"--seed={SEED + (skin == 'plain')}"]
+    game = [sys.executable, EXAMPLES / "game.py", f"--skin={skin}", f"--seed={SEED}"]
+    if skin == "plain":  # on this screen its window is elsewhere
+        game = [sys.executable, PLAIN_GAME, "--title=Rhythm", "--hits", tmp_path / "hits"]
     game += ["--beatmap", songs["easy"], "--score", tmp_path / "score.json"]
-    with own_display(tmp_path, "1280x720") as (_, start):
+    with own_display(tmp_path, "1280x720" if skin == "neon" else "800x600") as (_, start):
         order = [player, game] if player_first else [game, player]
         started = [start(command, tmp_path / f"{index}.log") for index, command in enumerate(order)]
         assert [process.wait(60) for process in started] == [0, 0]

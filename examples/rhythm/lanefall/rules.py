@@ -23,7 +23,8 @@ class Judgment(NamedTuple):
     key_lane: int
     delta_ms: int | None
     judgment: str
-    score: int
+    score: float
+    """This note's own worth, from 0 to 1."""
 
 
 class Play:
@@ -109,5 +110,5 @@ class Play:
     def _record(self, now_ms: int, target_lane: int, key_lane: int, delta: int | None, name: str) -> None:
         self.counts[name] += 1
         self.score += POINTS[name]
-        self.latest = Judgment(now_ms, target_lane, key_lane, delta, name, self.score)
+        self.latest = Judgment(now_ms, target_lane, key_lane, delta, name, round(POINTS[name] / POINTS["PERFECT"], 2))
         self._log(self.latest)
