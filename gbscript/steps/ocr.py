@@ -26,7 +26,7 @@ class _Source(Step):
 
 
 class OcrFind(TextOptions, _Source, Waiting):
-    """Waits for text to show. Letter case and some usual misreadings are forgiven; digits never are.
+    """Waits for text to show. Letter case and some doubtful readings are forgiven; digits and signs never are.
 
     Gives `text`, `confidence`, the centre `x` and `y`, `box`, `inside_word`, and a regex's `groups`, the named ones
     also as fields.
@@ -39,8 +39,8 @@ class OcrFind(TextOptions, _Source, Waiting):
     """The words to find."""
     regex: Regex | None = None
     """A pattern to find instead."""
-    whole: bool = False
-    """The text counts only as whole words, and not inside a longer word."""
+    whole: bool = True
+    """Text counts only as whole words. With `false` it may also lie inside a longer word."""
     save: OutputPath | None = None
     """Keeps the very frame in which the text was found."""
 

@@ -6,7 +6,7 @@ import difflib
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gbscript.geometry import WindowImage
 from gbscript.step_api.context import Context
@@ -67,9 +67,12 @@ class TextFinder(ScreenFinder):
 
     def explain(self, sighting: Sighting) -> tuple[str | None, str | None]:
         saw, hint = super().explain(sighting)
-        lines = [line.lower() for _, line in sighting.near]
-        if isinstance(self._text, str) and difflib.get_close_matches(self._text.lower(), lines, cutoff=_NEARLY_READ):
-            hint = "if the text does show, ask for it as it was read, or try `engine: neural` or `glyphs`"
+        if isinstance(self._text, str):
+            text, lines = self._text.lower(), [line.lower() for _, line in sighting.near]
+            if self._whole and any(text in line for line in lines):
+                hint = "only whole words and numbers count; `whole: false` also finds a part of a word"
+            elif difflib.get_close_matches(text, lines, cutoff=_NEARLY_READ):
+                hint = "if the text does show, ask for it as it was read, or try `engine: neural` or `glyphs`"
         return saw, hint
 
     def _find(self, search: Search, part: WindowImage) -> Find:
@@ -78,8 +81,3 @@ class TextFinder(ScreenFinder):
         label = f"{found.text} (inside a word)" if search.inside_word else found.text
         fields = {"text": found.text, "confidence": found.confidence, "inside_word": search.inside_word}
         return Find.at(found.box.moved(*part.offset), label, **fields | groups_of(search.match))
-
-    def accept(self, sighting: Sighting) -> dict[str, Any]:
-        if (fields := super().accept(sighting)).get("inside_word"):
-            self._ctx.note(f"found inside a word, in '{fields['text']}'; `whole: true` asks for whole words")
-        return fields

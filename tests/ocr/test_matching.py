@@ -17,8 +17,8 @@ def screen(*lines, confidence=0.95, pitch=60):
     ]
 
 
-def found(words, wanted, whole=False):
-    hits = find_hits(words, wanted, forgiving=True, whole=whole)
+def found(words, wanted):
+    hits = find_hits(words, wanted, forgiving=True)
     return hits[0].words.text if hits else None
 
 
@@ -26,7 +26,12 @@ def found(words, wanted, whole=False):
     ("seen", "wanted", "matched"),
     [
         ("Press START to play", "start", "START"),
-        ("Restart", "start", "Restart"),
+        ("背景音乐", "音乐", "背景音乐"),
+        ("ゲームをはじめる", "はじめる", "ゲームをはじめる"),
+        ("按Enter键", "Enter", "按Enter键"),
+        ("Grade A+", "grade a+", "Grade A+"),
+        ("Press 'A' now", "A", "'A'"),
+        ("1-Player", "Player", "1-Player"),
         ("score (x2) now", "Score (x2)", "score (x2)"),
         ("player’s Team", "player's  team", "player’s Team"),
         ("Score 100.", "Score 100", "Score 100."),
@@ -38,7 +43,6 @@ def found(words, wanted, whole=False):
         ("Mission complete", "Mission complete!", "Mission complete"),
         ("Leve1 2", "Level 2", "Leve1 2"),
         ("AII", "All", "AII"),
-        ("Mission cornplete", "Mission complete", "Mission cornplete"),
         ("STRASSE", "Straße", "STRASSE"),
         ("Hi Score 0042 x", re.compile(r"Score \d+"), "Score 0042"),
         ("Time 1:30", "Time 1:30", "Time 1:30"),
@@ -53,7 +57,6 @@ def found(words, wanted, whole=False):
         ("Lives 3/5", "Lives 3", "Lives 3/5"),
         ("World 1-2", "2", "1-2"),
         ("Loaded 50%", "50", "50%"),
-        ("Time 5s", "Time 5", "Time 5s"),
         ("1: Play", "1", "1:"),
         ("1:30 left, 45 coins", re.compile(r"\d+"), "45"),
     ],
@@ -104,6 +107,14 @@ def test_matches(seen, wanted, matched):
         ("Score -100", re.compile(r"\b100\b")),
         ("Gold 100k", re.compile(r"\d+")),
         ("Player1 wins", "Player2 wins"),
+        ("Grade A-", "Grade A+"),
+        ("Grade A", "Grade A+"),
+        ("Grade A+", "Grade A"),
+        ("Press B", "Press A"),
+        ("Price £5", "Price $5"),
+        ("Bonus -5", "Bonus +5"),
+        ("Loaded 50", "Loaded 50%"),
+        ("You won't pass", "You won"),
         ("You lost", "You won"),
         ("Mission failed", "Mission complete"),
         ("go next", "one"),
@@ -122,6 +133,9 @@ def test_never_matches(seen, wanted, confidence):
     [
         ("Lever", "Level"),
         ("Fall", "Fail"),
+        ("Warming", "Warning"),
+        ("Collection", "Collectian"),
+        ("Well play", "We'll play"),
         ("Lead game", "Load game"),
         ("Start the fighting", "Start the tighting"),
     ],
@@ -131,10 +145,10 @@ def test_a_confident_word_is_not_another_word(seen, wanted):
 
 
 @pytest.mark.parametrize("wanted", ["Connected", re.compile("(?i)connected"), "Disconnect"])
-def test_a_match_inside_a_word_is_marked_and_whole_refuses_it(wanted):
-    assert find_hits(screen("Disconnected"), wanted, forgiving=True)[0].fit == Fit.INSIDE_A_WORD
-    assert found(screen("Disconnected"), wanted, whole=True) is None
-    assert found(screen("Disconnected", "(Connected)", "Disconnect"), wanted, whole=True)
+def test_a_match_inside_a_word_counts_only_if_asked_for(wanted):
+    assert find_hits(screen("Disconnected"), wanted, forgiving=True, whole=False)[0].fit == Fit.INSIDE_A_WORD
+    assert find_hits(screen("Disconnected"), wanted, forgiving=True) == []
+    assert found(screen("Disconnected", "(Connected)", "Disconnect"), wanted)
 
 
 def test_a_regex_gives_the_groups_of_the_match_that_was_accepted():
@@ -162,7 +176,7 @@ def test_no_wrong_letter_is_forgiven_in_a_word_that_the_model_of_games_fonts_rea
 )
 def test_a_text_may_match_another_reading_of_a_whole_word(seen, other, wanted, matched):
     first, second = screen(f"New {seen}")
-    assert found([first, replace(second, other_readings=(other,))], wanted, whole=True) == matched
+    assert found([first, replace(second, other_readings=(other,))], wanted) == matched
 
 
 @pytest.mark.parametrize(
@@ -175,7 +189,7 @@ def test_a_text_may_match_another_reading_of_a_whole_word(seen, other, wanted, m
     ],
 )
 def test_the_closest_match_wins(lines, row):
-    assert find_hits(screen(*lines), "Start", forgiving=True)[0].words.box.y == 60 * row
+    assert find_hits(screen(*lines), "Start", forgiving=True, whole=False)[0].words.box.y == 60 * row
 
 
 def test_a_phrase_may_wrap_but_not_leap():

@@ -30,9 +30,9 @@ def panel(*lines):
 
 def test_find_all_gives_every_match_in_reading_order(reader):
     frame = panel("Buy 10 or buy 25", "Sell 3", "Rebuy 7")
-    found = reader.find_all(frame, re.compile(r"(?i)buy (\d+)"))
+    found = reader.find_all(frame, re.compile(r"(?i)buy (\d+)"), whole=False)
     assert [(each.match[1], each.inside_word) for each in found] == [("10", False), ("25", False), ("7", True)]
-    assert [each.found.text for each in reader.find_all(frame, "buy", whole=True)] == ["Buy", "buy"]
+    assert [each.found.text for each in reader.find_all(frame, "buy")] == ["Buy", "buy"]
 
 
 def test_another_language():

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import PIL.Image
 
 from gbscript.errors import InvalidInput
 from gbscript.geometry import Box, Image
+from gbscript.vision.files import read_rgba
 from gbscript.vision.ocr.ink import SAME_COLOUR, Fill, Mask, Plane, common_colours, coverage, depth, fill_of
 
 MOST_PICTURES = 500
@@ -133,13 +133,10 @@ def file_name_of(character: str) -> str:
 
 
 def _load_picture(path: Path) -> Image:
-    try:
-        with PIL.Image.open(path) as picture:
-            if max(picture.size) > LARGEST_SIDE_PX:
-                raise InvalidInput(f"{path.name} is too large for one character: over {LARGEST_SIDE_PX} pixels")
-            return np.asarray(picture.convert("RGBA"))
-    except (OSError, PIL.Image.DecompressionBombError) as error:
-        raise InvalidInput(f"cannot read {path.name} as a picture: {error}") from None
+    picture = read_rgba(path)
+    if max(picture.shape[:2]) > LARGEST_SIDE_PX:
+        raise InvalidInput(f"{path.name} is too large for one character: over {LARGEST_SIDE_PX} pixels")
+    return picture
 
 
 def _ground_of(pictures: list[Image]) -> Fill | None:

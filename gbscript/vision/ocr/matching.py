@@ -18,6 +18,7 @@ from gbscript.vision.ocr.words import (
     NUMBER,
     SURE,
     UNREADABLE,
+    UNSPACED,
     TextBox,
     in_one_line,
     join,
@@ -42,7 +43,14 @@ STRAY_LETTERS = 2
 STRAY_HEIGHT_PX = 7
 """Scenery is often read as this many letters or fewer, lower than this. Such a match gives way to any other."""
 
-_TWO_LETTERS = re.compile(rf"(?:[^\W_]|{UNREADABLE}){{2}}")
+_LETTER = rf"(?: (?!{UNSPACED}) [^\W_] | {UNREADABLE} )"
+_WORD = re.compile(
+    rf"""
+    \b [A-Za-z] [-+#]+ (?!\w)                   # A+, C#
+    | {_LETTER}+ (?: ['’] {_LETTER}+ )*         # won't
+    """,
+    re.VERBOSE,
+)
 
 
 class Fit(IntEnum):
@@ -62,7 +70,7 @@ class Hit(NamedTuple):
     match: re.Match[str] | None
 
 
-def find_hits(words: Sequence[TextBox], wanted: Wanted, *, forgiving: bool, whole: bool = False) -> list[Hit]:
+def find_hits(words: Sequence[TextBox], wanted: Wanted, *, forgiving: bool, whole: bool = True) -> list[Hit]:
     """Returns the matches, closest first. Among equals, one on a single line leads, then reading order."""
     spelling = plain(wanted) if isinstance(wanted, str) else ""
     if forgiving and len(spelling) > STRAY_LETTERS:
@@ -151,6 +159,7 @@ def _spans(
     else:
         texts, pattern = [word.text for word in run], wanted
     text, inside_numbers = " ".join(texts), _inside_numbers(run, texts)
+    inside_words = _inside(_WORD, text)
     position = 0
     while position < len(text) and (match := pattern.search(text, position)):
         body = match[0].strip()
@@ -159,8 +168,7 @@ def _spans(
         if not body or {start, end} & inside_numbers or _takes_dash_for_sign(text, start, end):
             position = match.start() + 1
             continue
-        cut = any(at and _TWO_LETTERS.match(text, at - 1) for at in (start, end))
-        fit = Fit.INSIDE_A_WORD if cut else Fit.WHOLE_WORDS
+        fit = Fit.INSIDE_A_WORD if {start, end} & inside_words else Fit.WHOLE_WORDS
         yield text.count(" ", 0, start), text.count(" ", 0, end), fit, None if isinstance(wanted, str) else match
         position = match.end()
     if forgiving and isinstance(wanted, str):
@@ -174,7 +182,12 @@ def _inside_numbers(run: Sequence[TextBox], texts: list[str]) -> set[int]:
     """Returns the positions in the joined texts that split a number. A number does not span a wide gap."""
     gaps = [" " if in_one_line(left.box, right.box) else "\n" for left, right in itertools.pairwise(run)]
     text = "".join(word + gap for word, gap in zip(texts, [*gaps, ""], strict=True))
-    return {at for number in NUMBER.finditer(text) for at in range(number.start() + 1, number.end())}
+    return _inside(NUMBER, text)
+
+
+def _inside(pattern: re.Pattern[str], text: str) -> set[int]:
+    """Returns the positions that split a match of the pattern."""
+    return {at for match in pattern.finditer(text) for at in range(match.start() + 1, match.end())}
 
 
 def _takes_dash_for_sign(text: str, start: int, end: int) -> bool:

@@ -56,7 +56,7 @@ class Reader:
         self._recogniser.close()
 
     def find(
-        self, image: Image, wanted: Wanted, keep_going: Callable[[], bool] = lambda: True, whole: bool = False
+        self, image: Image, wanted: Wanted, keep_going: Callable[[], bool] = lambda: True, whole: bool = True
     ) -> Search:
         """Looks for the closest match. `keep_going` is asked before each pass but the first."""
         words: list[TextBox] = []
@@ -69,7 +69,7 @@ class Reader:
             hits = find_hits(words, wanted, forgiving=True, whole=whole)
         return _search_of(hits[0]) if hits else Search(None, nearest(words, wanted))
 
-    def find_all(self, image: Image, wanted: Wanted, whole: bool = False) -> list[Search]:
+    def find_all(self, image: Image, wanted: Wanted, whole: bool = True) -> list[Search]:
         """Returns every match, in reading order. Of matches that overlap, the closest is kept."""
         *_, words = self._passes(image, lambda words: resembling(words, wanted))
         kept: dict[TextBox, Hit] = {}

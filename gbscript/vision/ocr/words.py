@@ -37,6 +37,9 @@ NUMBER = re.compile(
 )
 """A number with everything that bears on its value."""
 
+UNSPACED = r"[\u0e00-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff]"
+"""A character of a script with no spaces between words: Thai, Lao, Tibetan, Burmese, Khmer, Japanese or Chinese."""
+
 LINE_GAP = 1.5
 """A wider gap between words than this many heights ends a line. A space is at most one height wide."""
 
