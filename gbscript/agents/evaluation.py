@@ -25,7 +25,7 @@ from gbscript.steps.agent_loop.episode import Episode, play
 from gbscript.steps.agent_loop.transcript import TRANSCRIPT
 from gbscript.steps.agent_loop.turns import Player
 from gbscript.suite.job import Job, Outcome
-from gbscript.suite.pool import run_jobs
+from gbscript.suite.workers import run_jobs
 
 _ERRORS_IN_A_ROW = 3
 """After this many, the rest would most likely fail too, each as slowly."""

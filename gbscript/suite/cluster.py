@@ -9,10 +9,14 @@ import contextlib
 import dataclasses
 import logging
 import os
+import shutil
 import tempfile
+import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
+import weakref
+from collections.abc import Callable
+from concurrent.futures import wait
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +25,7 @@ from gbscript.machine import extra_command
 from gbscript.results.folder import RECORD, Results
 from gbscript.suite.job import Job, Outcome
 from gbscript.suite.job_archive import JobArchive, belongs_to_machine, files_of, pack, unpack
-from gbscript.suite.process import JobProcess
+from gbscript.suite.process import WorkerProcess
 
 try:
     import distributed
@@ -31,60 +35,80 @@ except ImportError:
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
 """How long a scheduler may be without workers."""
-_POLL = 0.05
+_POLL = 0.2
+"""Seconds between a waiting job's looks at the scheduler and for an interruption."""
+_COUNT_EVERY = 2
+"""Seconds between two questions to the scheduler about its workers."""
 
 
-@contextlib.contextmanager
-def connected(address: str) -> Iterator[Callable[[Job], _Task]]:
-    """Gives the function that starts a job."""
-    # Dask logs tracebacks for faults that it also reports through futures, where they become messages.
-    for name in ("distributed", "distributed.client"):
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    dask: Any = distributed
-    try:
-        dask.comm.get_address_host_port(address)  # Client would take an empty address for some default
-        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except ValueError as error:
-        raise InvalidInput(f"--cluster {address}: {error}", "an address looks like tcp://HOST:8786") from None
-    except (OSError, RuntimeError, TypeError) as error:
-        raise MachineError(f"no Dask scheduler answers at {address}: {error}", "`dask scheduler` starts one") from None
-    with contextlib.closing(client):
-        yield _Cluster(client, address).start
+class Cluster:
+    """A connection to a scheduler. Several threads may each `do` a job, until the count of `interruptions` rises."""
 
-
-class _Cluster:
-    def __init__(self, client: Any, address: str) -> None:
-        self._client = client
-        self._address = address
-        self._archives: dict[tuple[Path, str], tuple[Any, set[Path]]] = {}
+    def __init__(self, address: str, interruptions: Callable[[], int]) -> None:
+        # Dask logs tracebacks for faults that it also reports through futures, where they become messages.
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+        warnings.filterwarnings("ignore", "Sending large graph")
+        dask: Any = distributed
+        try:
+            dask.comm.get_address_host_port(address)  # Client would take an empty address for some default
+            self._client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except ValueError as error:
+            raise InvalidInput(f"--cluster {address}: {error}", "an address looks like tcp://HOST:8786") from None
+        except (OSError, RuntimeError, TypeError) as error:
+            hint = "`dask scheduler` starts one"
+            raise MachineError(f"no Dask scheduler answers at {address}: {error}", hint) from None
+        self._address, self._interruptions = address, interruptions
+        self._executor = self._client.get_executor(pure=False)
+        self._packing = threading.Lock()
+        self._paths: dict[tuple[Path, str], tuple[Path, ...]] = {}
+        self._archives: dict[tuple[Path, ...], Any] = {}
         self._looked = self._staffed = time.monotonic()
 
-    def start(self, job: Job) -> _Task:
+    def do(self, job: Job) -> Outcome:
+        """Has a worker do a job, and waits until what the job wrote has arrived."""
         job = dataclasses.replace(job, script=Path(os.path.abspath(job.script)), out=Path(os.path.abspath(job.out)))
-        self.check()
-        archive, sent = self._archive(job)
-        return _Task(self, job.out, sent, self._client.submit(_work, _Order(job, Path.cwd()), archive, pure=False))
+        with self._packing:
+            self._check()
+            sent = self._send_files(job)
+            future = self._executor.submit(_work, _Order(job, Path.cwd()), self._archives[sent])
+        while not wait([future], _POLL).done:
+            self._check()
+        try:
+            outcome, results = future.result()
+        except distributed.KilledWorker:
+            raise MachineError("worker after worker died while it had this run") from None
+        except Exception as error:
+            self._check()
+            hint = "the scheduler and the workers need the same gbscript and Dask as this machine"
+            raise MachineError(f"the cluster failed with {type(error).__name__}: {error}", hint) from None
+        if results.archive:
+            _receive(results.archive, job.out, sent)
+        assert isinstance(outcome, Outcome)
+        return outcome
 
-    def _archive(self, job: Job) -> tuple[Any, set[Path]]:
-        """Sends a script's files once for all its runs, as a task, since scattered data would die with its worker."""
-        key = job.script, repr(job.variables)
-        if key not in self._archives:
-            try:
-                paths = files_of(job.script, job.variables)
-                files = _Files(pack(paths, Path("/")))
-            except OSError as error:
-                raise InvalidInput(f"cannot read {error.filename}: {error.strerror}") from None
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sending large graph")
-                self._archives[key] = self._client.submit(_hold, files, pure=False), set(paths)
-        return self._archives[key]
+    def close(self) -> None:
+        self._client.close()
 
-    def check(self) -> None:
-        """Raises if the scheduler is gone or has no worker, where Dask itself would wait for ever."""
+    def _send_files(self, job: Job) -> tuple[Path, ...]:
+        """Sends a script's files once for all its jobs, as a task, since scattered data would die with its worker."""
+        try:
+            if (key := (job.script, repr(job.variables))) not in self._paths:
+                self._paths[key] = tuple(files_of(job.script, job.variables))
+            if (paths := self._paths[key]) not in self._archives:
+                self._archives[paths] = self._client.submit(_hold, _Files(pack(paths, Path("/"))), pure=False)
+        except OSError as error:
+            raise InvalidInput(f"cannot read {error.filename}: {error.strerror}") from None
+        return paths
+
+    def _check(self) -> None:
+        """Raises after an interruption, and if the scheduler is gone or has no worker, where Dask waits for ever."""
+        if self._interruptions():
+            raise Interrupted
         now = time.monotonic()
         if self._client.status != "running":
             raise MachineError(f"the scheduler at {self._address} is gone")
-        if now - self._looked > 2:
+        if now - self._looked > _COUNT_EVERY:
             self._looked = now
             with contextlib.suppress(OSError):
                 self._staffed = now if self._client.nthreads() else self._staffed
@@ -95,49 +119,14 @@ class _Cluster:
             )
 
 
-class _Task:
-    def __init__(self, cluster: _Cluster, out: Path, sent: set[Path], future: Any) -> None:
-        self._cluster, self._out, self._sent, self._future = cluster, out, sent, future
-        self._interrupted = False
-
-    def interrupt(self) -> None:
-        self._interrupted = True
-
-    def outcome(self) -> Outcome | None:
+def _receive(archive: JobArchive, out: Path, sent: tuple[Path, ...]) -> None:
+    with contextlib.closing(Results(out)) as folder:
+        folder.refuse_foreign_files()
+        folder.clear(keep=set(sent))
         try:
-            if self._future.status == "finished":
-                return self._collect()
-            if self._interrupted:
-                raise Interrupted("interrupted")
-            self._cluster.check()
-            if self._future.status in ("error", "cancelled"):
-                return self._collect()
-        except GbscriptError as error:
-            return Outcome(error=error)
-        return None
-
-    def _collect(self) -> Outcome | None:
-        try:
-            outcome, results = self._future.result(timeout=1)
-        except distributed.TimeoutError:  # its worker died with the result, and another is doing it again
-            return None
-        except distributed.KilledWorker:
-            raise MachineError("worker after worker died while it had this run") from None
-        except Exception as error:
-            hint = "the scheduler and the workers need the same gbscript and Dask as this machine"
-            raise MachineError(f"the cluster failed with {type(error).__name__}: {error}", hint) from None
-        with contextlib.closing(Results(self._out)) as folder:
-            folder.refuse_foreign_files()
-            folder.clear(keep=self._sent)
-            try:
-                unpack(results.archive, folder.folder)
-            except OSError as error:
-                raise GbscriptError(f"cannot make {error.filename}: {error.strerror}") from None
-        assert isinstance(outcome, Outcome)
-        return outcome
-
-    def close(self) -> None:
-        self._future.release()
+            unpack(archive, folder.folder)
+        except OSError as error:
+            raise GbscriptError(f"cannot make {error.filename}: {error.strerror}") from None
 
 
 class _Order:
@@ -156,27 +145,60 @@ def _hold(files: _Files) -> _Files:
     return files
 
 
+class _Mirror:
+    """A worker's copy of a script's files, with the process that does their jobs.
+
+    Every path lies under one folder, so `../` leads where it did. Both go when Dask drops the files, as it does once
+    their client has closed or died.
+    """
+
+    def __init__(self, files: _Files, cwd: Path, parent: str) -> None:
+        self.root, self.files = Path(tempfile.mkdtemp(prefix="gbscript-", dir=parent)), weakref.ref(files)
+        self.process = WorkerProcess(self.place_of(cwd))
+        self.remove = weakref.finalize(files, self._remove)
+        self.place_of(cwd).mkdir(parents=True, exist_ok=True)
+        unpack(files.archive, self.root)
+
+    def place_of(self, path: Path) -> Path:
+        return self.root / path.relative_to("/")
+
+    def _remove(self) -> None:
+        self.process.kill()
+        shutil.rmtree(self.root, ignore_errors=True)
+
+
+_thread = threading.local()
+"""Each of a worker's threads keeps the `mirror` of its latest job."""
+
+
 def _work(order: _Order, files: _Files) -> tuple[Outcome, _Files]:
-    """Runs a job on a worker. Every path is mirrored under one folder, so `../` leads where it did."""
-    worker = distributed.get_worker()
-    with tempfile.TemporaryDirectory(prefix="gbscript-", dir=worker.local_directory) as folder:
-        root, job = Path(folder), order.job
-        unpack(files.archive, root)
-        script, out, cwd = (root / path.relative_to("/") for path in (job.script, job.out, order.cwd))
-        cwd.mkdir(parents=True, exist_ok=True)
-        job = dataclasses.replace(job, script=script, out=out, variables=_mirrored(job.variables, folder))
-        with contextlib.closing(JobProcess(job, cwd)) as process:
-            # Dask cannot stop a thread. It marks a task whose client cancels or dies, and a closing worker waits.
-            task = worker.state.tasks[worker.get_current_task()]
-            while not (outcome := process.outcome()):
-                if task.state == "cancelled" or worker.status.name.startswith("clos"):
-                    raise Interrupted("interrupted")
-                time.sleep(_POLL)
-        # Inputs that lie in the results folder stay here, or they would undo the user's edits since.
-        sent = {(root / file.name, file.modified_ns) for file in files.archive}
-        made = [path for path in out.rglob("*") if path.is_file() and (path, path.stat().st_mtime_ns) not in sent]
-        made.sort(key=lambda path: path.name == RECORD)  # last, so that it names no file that has not arrived
-        return dataclasses.replace(outcome, worker=worker.address), _Files(pack(made, out))
+    """Does a job, on a worker."""
+    worker, job = distributed.get_worker(), order.job
+    mirror: _Mirror | None = getattr(_thread, "mirror", None)
+    if mirror is None or mirror.files() is not files:
+        if mirror:
+            mirror.remove()
+        mirror = _thread.mirror = _Mirror(files, order.cwd, worker.local_directory)
+    process, task = mirror.process, worker.state.tasks[worker.get_current_task()]
+
+    def kill_if_unwanted() -> int:
+        # Dask cannot stop a thread. It marks a task whose client cancels or dies, and a closing worker waits.
+        if task.state == "cancelled" or worker.status.name.startswith("clos"):
+            process.kill()
+            raise Interrupted
+        return 0
+
+    script, out = mirror.place_of(job.script), mirror.place_of(job.out)
+    job = dataclasses.replace(job, script=script, out=out, variables=_mirrored(job.variables, str(mirror.root)))
+    outcome = process.do(job, kill_if_unwanted)
+    # Inputs that lie in the results folder stay here, or they would undo the user's edits since.
+    sent = {(mirror.root / file.name, file.modified_ns) for file in files.archive}
+    made = [path for path in out.rglob("*") if path.is_file() and (path, path.stat().st_mtime_ns) not in sent]
+    made.sort(key=lambda path: path.name == RECORD)  # last, so that it names no file that has not arrived
+    results = _Files(pack(made, out))
+    for path in made:
+        path.unlink()
+    return dataclasses.replace(outcome, worker=worker.address), results
 
 
 def _mirrored(value: Any, root: str) -> Any:

@@ -15,10 +15,10 @@ class Job:
     """On a cluster, `function` gets a copy whose paths and variables lead to the worker's copies of the files."""
 
     function: Callable[[Job], Any]
-    """Defined at the top of a module. What it returns is pickled, and should be small."""
+    """Defined at the top of a module. What it returns is pickled."""
     script: Path
     out: Path
-    """The folder that it writes to, which no other job shares."""
+    """The folder that it may write to, which no other job shares. From a cluster, what it wrote there comes back."""
     variables: dict[str, Any] = field(default_factory=dict)
     settings: Any = None
     """Anything else that the function needs."""

@@ -1,101 +1,153 @@
-"""One job in a process of its own, which cannot outlive the process that started it."""
+"""A process that does one job after another, and cannot outlive the process that started it."""
 
 from __future__ import annotations
 
 import contextlib
 import fcntl
+import math
 import os
-import pickle
 import select
 import signal
 import subprocess
 import sys
-import tempfile
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
+from typing import Any, TypeVar
 
 from gbscript.errors import GbscriptError, Interrupted, MachineError
 from gbscript.language.diagnostics import ScriptError
 from gbscript.processes.programs import describe_exit
 from gbscript.suite.job import Job, Outcome
 
-# The job imports from where its parent does, and not from whatever folder it starts in.
+Kept = TypeVar("Kept")
+
+# The worker imports from where its parent does, and not from whatever folder it starts in.
 _START = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve(*map(int, sys.argv[1:3]))"
 _GRACE = 20.0
-"""Seconds that an interrupted job has for its `finally` steps and its record."""
+"""Seconds that an interrupted job has for its `finally` steps and its record, and a worker for closing what it kept."""
+_POLL = 0.05
+"""Seconds between looks for an interruption."""
+_OUR_CODE = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]))
+
+_kept: dict[str, Any] = {}
+_kept_exits = contextlib.ExitStack()
 
 
-class JobProcess:
-    """A job in a child process. Its temporary files have no names, so a kill leaves no secret behind."""
+def kept(key: object, make: Callable[[], AbstractContextManager[Kept]]) -> Kept:
+    """Returns, in a job, what `make` opened for an earlier job of this worker with an equal `key`, or else opens it.
 
-    def __init__(self, job: Job, cwd: Path | None = None) -> None:
-        self._deadline: float | None = None
-        with contextlib.ExitStack() as kept, contextlib.ExitStack() as handed:
-            try:
-                self._answer = kept.enter_context(tempfile.TemporaryFile())
-                order = handed.enter_context(tempfile.TemporaryFile())
-                pickle.dump(job, order)
-                order.seek(0)
-                lifeline, held = os.pipe()
-                handed.callback(os.close, lifeline)
-                kept.callback(os.close, held)
-                passed = lifeline, self._answer.fileno()
-                self._process = subprocess.Popen(
+    A worker keeps one such thing. It is closed when another key is asked for, when a job raises, and at the end.
+    """
+    if not _kept or _kept["key"] != key:
+        _close_kept()
+        _kept.update(key=key, value=_kept_exits.enter_context(make()))
+    value: Kept = _kept["value"]
+    return value
+
+
+def _close_kept() -> None:
+    _kept.clear()
+    _kept_exits.close()
+
+
+class WorkerProcess:
+    """A child process, which is started for the first job and again whenever the last one has ended."""
+
+    def __init__(self, cwd: Path | None = None) -> None:
+        self._cwd = cwd
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def do(self, job: Job, interruptions: Callable[[], int]) -> Outcome:
+        """Does a job and waits for it. The job gets a Ctrl-C each time that the count of `interruptions` rises."""
+        if self._process and self._process.poll() is not None:
+            self.close()
+        process = self._process = self._process or self._start()
+        passed_on, deadline = 0, math.inf
+        try:
+            self._connection.send(job)
+            while not self._connection.poll(_POLL):
+                if passed_on < (count := interruptions()):
+                    passed_on, deadline = count, min(deadline, time.monotonic() + _GRACE)
+                    process.send_signal(signal.SIGINT)
+                if time.monotonic() > deadline or process.poll() is not None:
+                    self.kill()
+                    raise EOFError
+            outcome, reusable = self._connection.recv()
+        except (EOFError, OSError):
+            self.close()
+            ended = f"the process of this run {describe_exit(process.returncode)}"
+            return Outcome(error=Interrupted() if passed_on else GbscriptError(ended))
+        if passed_on or not reusable:
+            self.close()
+        assert isinstance(outcome, Outcome)
+        return outcome
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        try:
+            (self._connection, served), (lifeline, self._lifeline) = Pipe(), Pipe(duplex=False)
+            with served, lifeline:
+                passed = lifeline.fileno(), served.fileno()
+                return subprocess.Popen(
                     [sys.executable, "-c", _START, *map(str, passed), *sys.path],
-                    stdin=order,
+                    stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
-                    cwd=cwd,
+                    cwd=self._cwd,
                     pass_fds=passed,
                     start_new_session=True,
                 )
-            except OSError as error:
-                raise MachineError(f"cannot start a process for a run: {error.strerror}", "try fewer --jobs") from None
-            self._kept = kept.pop_all()
+        except OSError as error:
+            raise MachineError(f"cannot start a process for a run: {error.strerror}", "try fewer --jobs") from None
 
-    def interrupt(self) -> None:
-        self._deadline = self._deadline or time.monotonic() + _GRACE
-        self._process.send_signal(signal.SIGINT)
-
-    def outcome(self) -> Outcome | None:
-        """Returns the job's outcome, or None while the job runs."""
-        if self._deadline and time.monotonic() > self._deadline:
-            self._process.kill()
-        if (code := self._process.poll()) is None:
-            return None
-        self._answer.seek(0)
-        with contextlib.suppress(EOFError, pickle.UnpicklingError):
-            outcome: Outcome = pickle.load(self._answer)
-            return outcome
-        if self._deadline:
-            return Outcome(error=Interrupted())
-        return Outcome(error=GbscriptError(f"the process of this run {describe_exit(code)}"))
+    def kill(self) -> None:
+        """Ends the process at once. Any thread may call this."""
+        if process := self._process:
+            process.kill()
+            process.wait()
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._kept.close()
+        """Ends the process, once it has closed what it kept."""
+        if self._process:
+            self._connection.close()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_GRACE)
+            self.kill()
+            self._lifeline.close()
+            self._process = None
 
 
-def serve(lifeline: int, answer: int) -> None:
-    """Runs one job, in the child process."""
+def serve(lifeline: int, served: int) -> None:
+    """Does jobs, in the child process, until the parent hangs up."""
     # The kernel sends the signal when the parent's end closes, so it works even on a job stuck in a C call.
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     if select.select([lifeline], [], [], 0)[0]:
         return
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    outcome = _attempt()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with open(answer, "wb") as file:
-        pickle.dump(outcome, file)
+    with Connection(served) as connection, _kept_exits, contextlib.suppress(EOFError, KeyboardInterrupt):
+        while True:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            job = connection.recv()
+            before = set(sys.modules)
+            outcome = _attempt(job)
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            if outcome.error:
+                _close_kept()
+            connection.send((outcome, bool(_kept) or not _has_users_code(sys.modules.keys() - before)))
 
 
-def _attempt() -> Outcome:
+def _has_users_code(modules: set[str]) -> bool:
+    """Tells whether any of the modules is a user's own, which may hold state that no later job should meet."""
+    files = (vars(sys.modules[name]).get("__file__") for name in modules if sys.modules[name])
+    return any(file and os.path.isabs(file) and not file.startswith(_OUR_CODE) for file in files)
+
+
+def _attempt(job: Job) -> Outcome:
     try:
-        job: Job = pickle.load(sys.stdin.buffer)
         return Outcome(job.function(job))
     except KeyboardInterrupt:
         return Outcome(error=Interrupted())

@@ -1,4 +1,4 @@
-"""Several runs, each in a process and a folder of its own, with an index page and a JUnit file kept up to date."""
+"""Several runs, each in a folder of its own, with an index page and a JUnit file kept up to date."""
 
 from __future__ import annotations
 
@@ -21,8 +21,8 @@ from gbscript.runtime.options import Options
 from gbscript.suite.differences import Comparison, compare_runs
 from gbscript.suite.discovery import distinct_names
 from gbscript.suite.job import Job, Outcome
-from gbscript.suite.pool import run_jobs
 from gbscript.suite.runs import run_case
+from gbscript.suite.workers import run_jobs
 
 _LARGE = 100
 """With more runs than this, a suite does not rewrite its summaries after every run."""

@@ -9,7 +9,7 @@ import sys
 from distributed import Client
 
 from gbscript.processes import janitor
-from tests.support.harness import eventually
+from tests.support.harness import ROOT, eventually
 
 
 class Cluster:
@@ -26,7 +26,7 @@ class Cluster:
         loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         command = [sys.executable, "-m", "dask", role, *loopback, *arguments]
         with (self.folder / f"{role}.log").open("ab") as log:
-            environment = os.environ | {self._mark: "1"}
+            environment = os.environ | {self._mark: "1", "PYTHONPATH": str(ROOT)}
             process = subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log)
         self._exits.callback(process.wait)
         self._exits.callback(process.kill)

@@ -9,8 +9,11 @@ import pytest
 from junitparser import JUnitXml
 
 from gbscript.errors import InvalidInput, MachineError
-from gbscript.suite.cluster import connected
+from gbscript.suite.cluster import Cluster
+from gbscript.suite.job import Job
+from gbscript.suite.workers import Workers
 from tests.suite.dask_cluster import own_cluster
+from tests.suite.jobs import count_jobs, slow_to_arrive
 from tests.support.harness import eventually
 
 
@@ -88,6 +91,15 @@ def test_files_go_out_and_results_come_back_with_no_shared_disk(workspace, clust
     assert not (workspace.out / "screen.png").exists()
 
 
+def test_a_worker_keeps_its_process_from_job_to_job_and_a_slow_result_arrives(workspace, cluster):
+    script = workspace.write("- say: hello")
+    with Workers(cluster=cluster.address) as workers:
+        outcomes = [workers.submit(Job(count_jobs, script, workspace.out / str(n))).result() for n in range(3)]
+        assert max(outcome.result[1] for outcome in outcomes) >= 2
+        assert workers.submit(Job(slow_to_arrive, script, workspace.out)).result(60).result.arrived
+    eventually(lambda: not cluster.run_processes())
+
+
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 @pytest.mark.long
 def test_runs_end_with_their_caller(workspace, cluster, number, status):
@@ -137,8 +149,8 @@ def test_losing_the_scheduler_ends_the_suite_and_its_runs(workspace, tmp_path_fa
 
 @pytest.mark.parametrize("address", ["", "127.0.0.1"])
 def test_an_address_needs_a_port(address):
-    with pytest.raises(InvalidInput, match="missing port"), connected(address):
-        pass
+    with pytest.raises(InvalidInput, match="missing port"):
+        Cluster(address, int)
 
 
 def test_a_scheduler_that_does_not_answer(monkeypatch):
@@ -146,5 +158,5 @@ def test_a_scheduler_that_does_not_answer(monkeypatch):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        with pytest.raises(MachineError, match="no Dask scheduler answers"), connected(address):
-            pass
+        with pytest.raises(MachineError, match="no Dask scheduler answers"):
+            Cluster(address, int)
