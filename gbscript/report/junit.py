@@ -11,10 +11,11 @@ from gbscript.errors import StepFailure
 from gbscript.language.diagnostics import shown_path
 from gbscript.report.cases import Case, Tally
 from gbscript.report.wording import printable
-from gbscript.results.folder import written_whole
+from gbscript.results.folder import refuse_foreign, written_whole
 
 
 def write_junit(path: Path, cases: Sequence[Case]) -> None:
+    refuse_foreign(path, b'<testsuites name="gbscript"')
     root = Element("testsuites", name="gbscript")
     for name, runs in Tally(cases).by_script().items():
         suite = SubElement(root, "testsuite", name=name)

@@ -24,7 +24,7 @@ OWN_FILE = re.compile(r"logs/\d+-[^/]*\.log|frames/\d{3,}-[^/]*\.png|video\.mp4"
 """The names that gbscript chooses for files in a results folder, besides the record and the report."""
 OUR_PAGE = b'<meta name="generator" content="gbscript">'
 _HEAD_BYTES = 400
-"""Enough of a page to hold the mark above."""
+"""Enough of a file to hold the mark by which gbscript knows it for its own."""
 _PARTIAL = ".gbscript-partial"
 _MOST_FILES = 50_000
 _FILE_TIME_LAG_NS = 50e6
@@ -54,10 +54,27 @@ def written_whole(path: Path) -> Iterator[Path]:
         raise StepFailure(f"cannot write {shown_path(path)}: {error.strerror or error}") from None
 
 
-def is_foreign_page(path: Path) -> bool:
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        return OUR_PAGE not in file.read(_HEAD_BYTES)
+def is_foreign(path: Path, mark: bytes) -> bool:
+    """Tells whether a file has content, and does not start as gbscript starts such files, with `mark` near the top."""
+    with contextlib.suppress(OSError):
+        if path.is_file() and path.stat().st_size:
+            with path.open("rb") as file:
+                return mark not in file.read(_HEAD_BYTES)
     return False
+
+
+def is_foreign_page(path: Path) -> bool:
+    return is_foreign(path, OUR_PAGE)
+
+
+def refuse_foreign(path: Path, mark: bytes) -> None:
+    """Guards an output that a flag names: raises if writing it would replace a file that is not gbscript's."""
+    if is_foreign(path, mark):
+        raise _would_be_lost(path)
+
+
+def _would_be_lost(path: Path) -> InvalidInput:
+    return InvalidInput(f"{shown_path(path)} is not gbscript's, and would be lost", "name another output, or move it")
 
 
 def _stamp(path: Path) -> list[int] | None:
@@ -126,8 +143,7 @@ class Results:
         foreign += [RECORD] if self._record is None and (self.folder / RECORD).is_file() else []
         foreign += [REPORT] if is_foreign_page(self.folder / REPORT) else []
         if foreign:
-            message = f"{shown_path(self.folder / foreign[0])} is not gbscript's, and would be lost"
-            raise InvalidInput(message, "choose another --out, or move that file")
+            raise _would_be_lost(self.folder / foreign[0])
 
     def clear(self, keep: set[Path]) -> None:
         """Deletes what gbscript itself wrote in an earlier run, except this run's inputs."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import secrets
 import select
@@ -16,6 +17,26 @@ from gbscript.x11.connection import Address, authority_entry
 
 _FAMILY_LOCAL = 256
 _START_SECONDS = 60
+_NUMBERS = range(10_000, 59_536)
+"""Display numbers far above those that other servers count up to. X needs 6000 plus the number to be a port."""
+
+
+def _claim_number() -> tuple[int, socket.socket]:
+    """Returns a display number that no server has, and a socket that keeps other runs off it for as long as it is open.
+
+    A server that picks its own number looks only in its network namespace, and replaces the socket of any server
+    outside. The number is random, since a run in another namespace cannot see the claim either.
+    """
+    claim = socket.socket(socket.AF_UNIX)
+    while True:
+        number = secrets.choice(_NUMBERS)
+        if not any(map(os.path.lexists, (f"/tmp/.X11-unix/X{number}", f"/tmp/.X{number}-lock"))):
+            try:
+                claim.bind(f"\0gbscript-display-{number}")
+                return number, claim
+            except OSError as error:
+                if error.errno != errno.EADDRINUSE:
+                    raise
 
 
 def _xvfb(size: str) -> list[str]:
@@ -41,18 +62,20 @@ class PrivateServer:
         self._name = command[0]
         self._authority = folder / "Xauthority"
         self._log = folder / f"{self._name}.log"
-        # The display number is not known yet; an empty one matches any.
+        # An empty display number matches any.
         fields = (socket.gethostname().encode(), b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16))
         self._authority.touch(0o600)
         self._authority.write_bytes(authority_entry(_FAMILY_LOCAL, *fields))
         reading, writing = os.pipe()
         self._announcement = os.fdopen(reading, "rb")
-        command += ["-displayfd", str(writing), "-auth", str(self._authority), "-nolisten", "tcp"]
+        number, claim = _claim_number()
+        command += [f":{number}", "-displayfd", str(writing), "-auth", str(self._authority), "-nolisten", "tcp"]
         command += ["-noreset", "-s", "0"]
         try:
-            self.process = spawn(command, self._log, pass_fds=[writing])
+            self.process = spawn(command, self._log, pass_fds=[writing, claim.fileno()])
         finally:
             os.close(writing)
+            claim.close()
 
     def address(self) -> Address:
         with self._announcement as pipe:
