@@ -15,7 +15,6 @@ define:
     - repeat:
         times: 1000
         until: ${not moves}
-        must: true
         steps:
           - look_away
           - read_grid:
@@ -44,7 +43,6 @@ steps:
   - repeat:                        # a forced guess can lose a game, and then another begins
       times: 50
       until: ${ending.name == 'won'}
-      must: true
       steps:
         - play_one_game
         - wait_for: {any: {won: {window: Congratulations!}, lost: {text: Play Again}}, as: ending}

@@ -31,7 +31,6 @@ steps:
   - repeat:
       times: ${lines * 4 + 50}     # a line takes two and a half pieces
       until: ${shown and shown.lines >= lines}
-      must: true
       steps:
         - read_well: {stack: "${drop.stack}", as: well}
         - set: {drop: "${best_drop(well)}"}

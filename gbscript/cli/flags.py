@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from gbscript.cli.completion import complete_script
+
 
 class ClockKind(str, Enum):
     real = "real"
@@ -21,6 +23,12 @@ def clock_option(kind: ClockKind | None) -> Literal["real", "virtual"] | None:
 ClockFlag = Annotated[
     ClockKind | None,
     typer.Option("--clock", help="Run programs on real time or on game time.", show_default="the script's, else real"),
+]
+Scripts = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SCRIPT...", help="Files, folders, or names of bundled scripts.", autocompletion=complete_script
+    ),
 ]
 Assignments = Annotated[
     list[str] | None,

@@ -13,24 +13,19 @@ import typer
 from gbscript.checker.loading import find_script, load_script
 from gbscript.checker.script import script_name
 from gbscript.cli.assignments import read_assignments, refuse_unused
-from gbscript.cli.completion import complete_script
-from gbscript.cli.flags import Assignments, ClockFlag, TimeoutScale, clock_option
+from gbscript.cli.flags import Assignments, ClockFlag, Scripts, TimeoutScale, clock_option
 from gbscript.cli.plan import print_plan
 from gbscript.cli.terminal import print_json
 from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.interpreter.dry_run import plan_script
+from gbscript.results.folder import default_folder
 from gbscript.suite.discovery import distinct_names, find_scripts
 
 _SUITES = "Suites"
 
 
 def run_command(
-    scripts: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="SCRIPT...", help="Files, folders, or names of bundled scripts.", autocompletion=complete_script
-        ),
-    ],
+    scripts: Scripts,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The results folder.", show_default="results/NAME")
     ] = None,
@@ -129,8 +124,6 @@ def _refuse_clashes(display: str | None, watch: bool, cluster: str | None, crowd
 
 
 def _default_folder(paths: list[Path], given: dict[str, Any], alone: bool) -> Path:
-    from gbscript.results.folder import default_folder
-
     if not alone:
         return Path("results")
     with contextlib.suppress(GbscriptError), contextlib.redirect_stdout(sys.stderr):

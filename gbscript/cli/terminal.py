@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Iterable
 from typing import Any
+
+import typer
 
 from gbscript.errors import GbscriptError
 from gbscript.language.diagnostics import Diagnostic, diagnostics_of
 from gbscript.report.wording import printable
 
 _MOST_SHOWN = 100
-_COLOURS = {"error": 31, "warning": 33, "note": 36}
-"""The terminal's codes for red, yellow and cyan."""
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
     listed = list(diagnostics)
     for index, diagnostic in enumerate(listed[:_MOST_SHOWN]):
         text, word = printable(diagnostic.render()), f"{diagnostic.severity}:"
-        if sys.stderr.isatty():
-            text = text.replace(word, f"\x1b[1;{_COLOURS[diagnostic.severity]}m{word}\x1b[0m", 1)
-        sys.stderr.write(f"\n{text}\n" if index else f"{text}\n")
+        coloured = typer.style(word, _COLOURS[diagnostic.severity], bold=True)
+        typer.echo("\n" * bool(index) + text.replace(word, coloured, 1), err=True)
     if len(listed) > _MOST_SHOWN:
-        sys.stderr.write(f"\n... and {len(listed) - _MOST_SHOWN} more\n")
+        typer.echo(f"\n... and {len(listed) - _MOST_SHOWN} more", err=True)
 
 
 def print_error(error: GbscriptError) -> None:
@@ -32,4 +31,4 @@ def print_error(error: GbscriptError) -> None:
 
 
 def print_json(value: Any) -> None:
-    sys.stdout.write(json.dumps(value, default=str) + "\n")
+    typer.echo(json.dumps(value, default=str))

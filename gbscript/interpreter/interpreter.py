@@ -16,8 +16,8 @@ from gbscript.errors import GbscriptError, InvalidInput, StepFailure
 from gbscript.interpreter.secrets import Secrets
 from gbscript.language import limits
 from gbscript.language.diagnostics import Diagnostic, ScriptError, diagnostics_of
-from gbscript.language.values import NotKnownYet, Row, size_of
-from gbscript.step_api.arguments import Deferred, Defined, Included, Places, Steps
+from gbscript.language.values import NotKnownYet, Row, size_of, truth
+from gbscript.step_api.arguments import Condition, Deferred, Defined, Included, Places, Steps
 from gbscript.step_api.base import PureStep, Step, Timeable
 from gbscript.timeline.compiler import Timeline, compile_timeline
 from gbscript.timeline.events import Event
@@ -69,7 +69,10 @@ class Interpreter:
         self._expanding: Statement | None = None
 
     def evaluate(self, value: Deferred, /, **names: Any) -> Any:
-        return value.template.fill(self.names | names if names else self.names)
+        result = value.template.fill(self.names | names if names else self.names)
+        if isinstance(value, Condition) and isinstance(result, str):
+            truth(result)  # raises for text such as `false`
+        return result
 
     def assign(self, name: str, value: Any) -> None:
         self.names[name] = value
@@ -181,7 +184,7 @@ class Interpreter:
 
     def condition_holds(self, statement: Statement) -> bool:
         """Evaluates a statement's `if`. A skipped statement leaves its names null, or as they were."""
-        if statement.condition is None or statement.condition.fill(self.names):
+        if statement.condition is None or truth(statement.condition.fill(self.names)):
             return True
         self._leave_unreached(statement)
         return False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +12,11 @@ from gbscript.language import limits
 from gbscript.language.diagnostics import did_you_mean
 from gbscript.language.operators import BINARY, bounded, items_of, known, look_up
 from gbscript.language.stopping import stop_if_asked, until_stopped
-from gbscript.language.values import NotKnownYet, brief, kind_of, size_of, within_size
+from gbscript.language.values import NotKnownYet, brief, kind_of, size_of, truth, within_size
 
 Names = dict[str, Any]
 Functions = Mapping[str, Callable[..., Any]]
 LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
-# A union written in an isinstance call is built anew each time.
-_CONTAINERS, _SEQUENCES, _SIZED = (list, dict), (list, str), (list, dict, str)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 
 
@@ -26,26 +24,8 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 class Scope:
     names: Names
     functions: Functions
-    work: float = 0
-
-    def spend(self, work: float) -> None:
-        self.work += work
-        stop_if_asked()
-        if self.work > limits.EXPRESSION_WORK:
-            raise limits.PastLimit("the work of this expression", limits.EXPRESSION_WORK, "turns")
-
-    def handle(self, value: Any) -> Any:
-        """Charges for a pass over a value, so that a loop cannot repeat a long one without end."""
-        if isinstance(value, _SEQUENCES):
-            self.spend(len(value) / (10 if isinstance(value, list) else 200))
-        return value
-
-    def weigh(self, value: Any) -> int:
-        if not isinstance(value, _SIZED):
-            return 1
-        size = size_of(value)
-        self.spend(1 + size / 10)
-        return size
+    turns: int = 0
+    """The turns of comprehensions so far."""
 
 
 Code = Callable[[Scope], Any]
@@ -100,16 +80,16 @@ class Compiler:
 
     def _conditional(self, *parts: Any) -> Code:
         then, condition, otherwise = map(self.compile, parts)
-        return lambda run: then(run) if condition(run) else otherwise(run)
+        return lambda run: then(run) if truth(condition(run)) else otherwise(run)
 
     def _disjunction(self, *parts: Any, decisive: bool = True) -> Code:
-        codes = [self.compile(part) for part in parts]
+        *codes, last = map(self.compile, parts)
 
         def decide(run: Scope) -> Any:
             for code in codes:
-                if bool(value := code(run)) is decisive:
-                    break
-            return value
+                if (bool if decisive else truth)(value := code(run)) is decisive:
+                    return value
+            return last(run)
 
         return decide
 
@@ -118,7 +98,7 @@ class Compiler:
 
     def _logical_not(self, operand: Any) -> Code:
         code = self.compile(operand)
-        return lambda run: not code(run)
+        return lambda run: not truth(code(run))
 
     def _chain(self, parts: tuple[Any, ...]) -> list[tuple[Callable[[Any, Any], Any], Code]]:
         symbols = [" ".join(symbol.children) for symbol in parts[::2]]
@@ -130,7 +110,7 @@ class Compiler:
         def compare(run: Scope) -> bool:
             left = head(run)
             for relation, code in chain:
-                right = run.handle(code(run))
+                right = code(run)
                 if not relation(left, right):
                     return False
                 left = right
@@ -144,7 +124,8 @@ class Compiler:
         def calculate(run: Scope) -> Any:
             value = head(run)
             for apply, code in chain:
-                value = run.handle(apply(value, code(run)))
+                stop_if_asked()
+                value = apply(value, code(run))
             return value
 
         return calculate
@@ -175,7 +156,7 @@ class Compiler:
             value = whole(run)
             if not isinstance(value, list | str):
                 raise InvalidInput(f"cannot slice {kind_of(value)}")
-            return run.handle(value[slice(*(end and end(run) for end in ends))])
+            return value[slice(*(end and end(run) for end in ends))]
 
         return cut
 
@@ -197,27 +178,21 @@ class Compiler:
             except (TypeError, ValueError, OverflowError, RecursionError, re.error) as error:
                 cause = re.sub(r"^\S*\(\) ", "", str(error))
                 raise InvalidInput(f"{name}({', '.join(brief(v, 30) for v in values)}): {cause}") from None
-            if function is not len:
-                run.handle(values[0] if values else None)
-                run.weigh(result)
+            stop_if_asked()
+            size_of(result)
             return bounded(result) if isinstance(result, int | float) else result
 
         return call
 
     def _sequence(self, *items: Any) -> Code:
         codes = [self.compile(item) for item in items]
-        return lambda run: _written_out(run, [code(run) for code in codes])
+        return lambda run: _collect(code(run) for code in codes)
 
     _pair = _sequence
 
     def _mapping(self, *pairs: Any) -> Code:
-        code = self._sequence(*(part for pair in pairs for part in pair.children))
-
-        def build(run: Scope) -> dict[Any, Any]:
-            parts = code(run)
-            return _to_mapping(list(zip(parts[::2], parts[1::2], strict=True)))
-
-        return build
+        codes = [self._sequence(*pair.children) for pair in pairs]
+        return lambda run: _to_mapping(_collect(code(run) for code in codes))
 
     def _mapping_comprehension(self, pair: Any, *loops: Any) -> Code:
         code = self._comprehension(pair, *loops)
@@ -233,85 +208,48 @@ class Compiler:
             levels.append((names, items, [self.compile(condition) for condition in conditions]))
         make = self.compile(element)
         self._depth -= len(loops)
-        certain = levels[: _certain_loops(loops)]
         del self._bound[outer:]
 
         def turns(run: Scope, level: int) -> Iterator[Any]:
             names, source, conditions = levels[level]
             items = items_of(source(run))
-            run.spend(len(items))
-            only = names[0] if len(names) == 1 else None
-            for item in items:
-                stop_if_asked()
-                if only:
-                    run.names[only] = item
-                else:
-                    _unpack(run.names, names, item)
-                for condition in conditions:
-                    if not condition(run):
-                        break
-                else:
-                    if level + 1 < len(levels):
-                        yield from turns(run, level + 1)
-                    else:
-                        yield make(run)
+            run.turns += len(items)
+            if run.turns > limits.EXPRESSION_TURNS:
+                raise limits.PastLimit("the work of this expression", limits.EXPRESSION_TURNS, "turns")
+            for item in until_stopped(items):
+                _unpack(run.names, names, item)
+                if all(truth(condition(run)) for condition in conditions):
+                    yield from turns(run, level + 1) if level + 1 < len(levels) else [make(run)]
 
         def build(run: Scope) -> list[Any]:
-            if len(certain) > 1:
-                _foresee(run, [source for _, source, _ in certain])
             outside, run.names = run.names, dict(run.names)
-            result = _collect(run, turns(run, 0))
+            result = _collect(turns(run, 0))
             run.names = outside
             return result
 
         return build
 
 
-def _certain_loops(loops: Sequence[Any]) -> int:
-    """Counts a comprehension's first loops that run in full, over the same items, in every turn of the outer ones."""
-    targets: set[str] = set()
-    for count, (names, source, *conditions) in enumerate(loop.children for loop in loops):
-        if not targets.isdisjoint(source.tokens()):
-            return count
-        if conditions:
-            return count + 1
-        targets.update(names.children)
-    return len(loops)
-
-
-def _foresee(run: Scope, sources: list[Code]) -> None:
-    """Refuses a product of long lists at once, rather than after a million turns."""
-    turns = 1
-    for source in sources:
-        turns *= turns and len(items_of(source(run)))
-    Scope(run.names, run.functions, run.work).spend(turns)
-
-
 def _unpack(names: Names, targets: list[str], item: Any) -> None:
-    if not isinstance(item, list) or len(item) != len(targets):
+    if len(targets) == 1:
+        names[targets[0]] = item
+    elif isinstance(item, list) and len(item) == len(targets):
+        names.update(zip(targets, item, strict=True))
+    else:
         raise InvalidInput(f"cannot unpack {brief(item)} into {', '.join(targets)}")
-    names.update(zip(targets, item, strict=True))
 
 
-def _collect(run: Scope, values: Iterator[Any]) -> list[Any]:
+def _collect(values: Iterator[Any]) -> list[Any]:
+    """Returns the values as a list, or raises as soon as they pass the limit of a value's size."""
     result, size = [], 0
     for value in values:
-        size = within_size(size + run.weigh(value))
+        size = within_size(size + size_of(value))
         result.append(value)
     return result
 
 
-def _written_out(run: Scope, values: list[Any]) -> list[Any]:
-    """Checks the size of a list literal. The expression's length bounds its items, so only large ones are weighed."""
-    size = 0
-    for value in values:
-        if isinstance(value, _CONTAINERS) or (isinstance(value, str) and len(value) > 100):
-            size = within_size(size + run.weigh(value))
-    return values
-
-
-def _to_mapping(pairs: Sequence[Sequence[Any]]) -> dict[Any, Any]:
-    for key, _ in pairs:
-        if isinstance(key, _CONTAINERS):
+def _to_mapping(pairs: list[list[Any]]) -> dict[Any, Any]:
+    for key, _ in until_stopped(pairs):
+        if isinstance(key, list | dict):
             raise InvalidInput(f"a key must be text or a number, not {kind_of(key)}")
-    return {key: value for key, value in until_stopped(pairs)}  # noqa: C416
+    return dict(pairs)

@@ -2,32 +2,45 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import os
 import re
+from pathlib import Path
 from typing import Any
 
+from lark import Lark, UnexpectedInput
+
+from gbscript import bundle
 from gbscript.errors import InvalidInput
 from gbscript.language import limits
 from gbscript.language.diagnostics import Position, did_you_mean, error_at
 from gbscript.language.evaluation import Code, Compiler, Functions, Names, Scope
 from gbscript.language.functions import FUNCTIONS
-from gbscript.language.parsing import Misspelt, parse
 from gbscript.language.values import NotKnownYet, has_unknown
 
 _OPENING = re.compile(r"\$?\$\{")
 _BRACE_OR_STRING = re.compile(r"""[{}]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.DOTALL)
+_HABITS = {"&": "and", "|": "or", "!": "not", "?": "A if CONDITION else B", "=": "==", "$": "the name alone"}
+"""Signs from other languages, and what to write in their place."""
+
+
+@functools.cache
+def _parser() -> Lark:
+    # Lark's cache is a pickle, and so must not lie in its default place, the /tmp that all users share.
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "gbscript")
+    with contextlib.suppress(OSError):
+        cache.mkdir(parents=True, exist_ok=True)
+    grammar = (bundle.GRAMMAR / "expression.lark").read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", cache=str(cache / "expression-parser"))
 
 
 @functools.lru_cache(maxsize=1024)
 def _compile(source: str) -> tuple[Code, dict[str, int], dict[str, int]]:
     if len(source) > limits.EXPRESSION_CHARACTERS:
         raise limits.PastLimit("the length of this expression", limits.EXPRESSION_CHARACTERS, "characters")
-    try:
-        tree = parse(source)
-    except RecursionError:
-        raise limits.PastLimit("the depth of this expression", limits.EXPRESSION_DEPTH, "levels") from None
     compiler = Compiler()
-    return compiler.compile(tree), compiler.free, compiler.called
+    return compiler.compile(_parser().parse(source)), compiler.free, compiler.called
 
 
 class Expression:
@@ -41,9 +54,10 @@ class Expression:
         self.source = source
         try:
             self._code, offsets, self._called = _compile(source)
+        except UnexpectedInput as error:
+            raise self._syntax_error(error) from None
         except InvalidInput as error:
-            offset = error.offset if isinstance(error, Misspelt) else 0
-            raise error_at(self._place(offset), error.message, error.hint) from None
+            raise error_at(self.position, error.message, error.hint) from None
         self.names = {name: self._place(offset) for name, offset in offsets.items()}
         self._functions: Functions = FUNCTIONS
 
@@ -53,6 +67,14 @@ class Expression:
         for name, offset in self._called.items():
             if name not in functions:
                 raise error_at(self._place(offset), f"unknown function '{name}'", did_you_mean(name, functions))
+
+    def _syntax_error(self, error: UnexpectedInput) -> InvalidInput:
+        token, offset = getattr(error, "token", None), error.pos_in_stream or 0
+        if token is not None and token.type == "$END":
+            return error_at(self._place(len(self.source)), "the expression ends too early")
+        found = token or self.source[offset]
+        hint = f"write {_HABITS[found]}" if found in _HABITS else None
+        return error_at(self._place(offset), f"unexpected '{found}' in the expression", hint)
 
     def _place(self, offset: int) -> Position:
         return self.position.shifted(offset) if self._exact else self.position

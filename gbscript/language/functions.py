@@ -15,7 +15,7 @@ from gbscript.language import limits
 from gbscript.language.operators import BINARY, items_of, look_up
 from gbscript.language.patterns import compile_pattern
 from gbscript.language.stopping import until_stopped
-from gbscript.language.values import NotKnownYet, as_text, number_or_text, within_size
+from gbscript.language.values import NotKnownYet, as_text, number_or_text, truth, within_size
 
 _NOTHING: Any = object()
 STOPWATCH: ContextVar[Callable[[], float] | None] = ContextVar("stopwatch", default=None)
@@ -134,10 +134,10 @@ def _find_all(text: str, regex: str) -> list[Any]:
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs,
-    "all": lambda items: all(items_of(items)),
-    "any": lambda items: any(items_of(items)),
+    "all": lambda items: all(map(truth, items_of(items))),
+    "any": lambda items: any(map(truth, items_of(items))),
     "basename": os.path.basename,
-    "bool": bool,
+    "bool": truth,
     "ceil": math.ceil,
     "cos": math.cos,
     "count": lambda items, item: (items if isinstance(items, str) else items_of(items)).count(item),

@@ -9,7 +9,7 @@ NODES = 500_000
 """YAML values once aliases and includes are expanded."""
 EXPRESSION_CHARACTERS = 10_000
 EXPRESSION_DEPTH = 50
-EXPRESSION_WORK = 1_000_000
+EXPRESSION_TURNS = 1_000_000
 """Turns of comprehensions in one expression."""
 VALUE_ITEMS = 2_000_000
 """Items in one value, where five characters of text count as an item."""

@@ -8,11 +8,14 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from gbscript.errors import InvalidInput
 from gbscript.language import limits
 from gbscript.language.diagnostics import Position
 from gbscript.language.stopping import stop_if_asked
 
 NUMBER = re.compile(r"[+-]?(?:(\d{1,100})|(?:\d{1,100}\.\d*|\.\d+|\d{1,100})(?:[eE][+-]?\d{1,2})?)", re.ASCII)
+_FALSE_WORDS = frozenset(["false", "no", "off", "null", "nil", "none"])
+"""What programs print for false or for nothing."""
 Measure = tuple[int, int]
 """A value's items, and the levels of its nesting."""
 
@@ -45,7 +48,7 @@ class SpelledFloat(float):
 
 
 class GivenText(str):
-    """Text from `--set`. Used as a path, it resolves against the working directory."""
+    """Text from `--set`. As a whole input path, it is looked up from the working directory."""
 
 
 class Row(dict[str, Any]):
@@ -85,6 +88,16 @@ def number_or_text(text: str) -> int | float | str:
     if match := NUMBER.fullmatch(text):
         return spelled(int(text) if match[1] else float(text), text)
     return text
+
+
+def truth(value: Any) -> bool:
+    """Returns whether a value counts as true. Text that says it is false would count as true, and so is refused."""
+    if isinstance(value, str) and value.strip().lower() in _FALSE_WORDS:
+        raise InvalidInput(
+            f"the text {brief(value)} is used as a condition, where any text counts as true",
+            "compare it, as in ${x == 'true'}, or ${x != ''} to ask whether there is any text",
+        )
+    return bool(value)
 
 
 def as_text(value: Any) -> str:

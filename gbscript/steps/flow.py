@@ -50,15 +50,15 @@ class Repeat(PureStep):
     as_: Name = Field("index", alias="as")
     """The name of the turn's number, from 0."""
     until: Condition | None = None
-    """Ends the loop early, when it is true after a turn. If it never is, the run warns."""
+    """Ends the loop early, when it is true after a turn. If it never is, the step fails."""
     duration: Duration | None = None
     """How long, at most. A turn that has begun is finished."""
-    must: bool = False
-    """Fails if `until` never held."""
+    must: bool = True
+    """With `false`, an `until` that never held is no failure."""
 
     @model_validator(mode="after")
     def _must_has_until(self) -> Repeat:
-        if self.must and self.until is None:
+        if self.must and "must" in self.model_fields_set and self.until is None:
             raise InvalidInput("must needs `until`")
         return self
 
@@ -72,11 +72,9 @@ class Repeat(PureStep):
             ctx.run_steps(self.steps, **{self.as_: index})
             if self.until and ctx.evaluate(self.until, **{self.as_: index}):
                 return
-        if self.until:
+        if self.until and self.must:
             message = f"{self.until.source} never held, in {index + 1:,} turn{'s' * (index != 0)} of repeat"
-            if self.must:
-                raise StepFailure(message)
-            ctx.warn(f"line {self.until.template.position.line}: {message}; with `must: true` that fails the run")
+            raise StepFailure(message, "if that is fine, say so: must: false")
 
 
 class Retry(Step):

@@ -12,7 +12,7 @@ PAST_LIMITS = {
     "list": (DOUBLING, "2,000,000 items"),
     "text": ('vars: {a: ab}\nsteps:\n- repeat: {times: 99, steps: [{set: {a: "${a}${a}"}}]}', "2,000,000 items"),
     "work": ("- say: ${[0 for a in range(9999) for b in range(a) if a < 0]}", "1,000,000 turns"),
-    "comprehension": ("- say: ${[[a, b] for a in range(9999) for b in range(9999)]}", "1,000,000 turns"),
+    "comprehension": ("- say: ${[[a, b] for a in range(9999) for b in range(9999)]}", "2,000,000 items"),
     "loop": ("- repeat: {times: 1000000000, steps: [{press_at: {at: 1s, key: a}}]}", "500,000 events"),
     "loops": (NESTED, "500,000 events"),
     "typing": ("- type: ${'a' * 300000}", "500,000 events"),

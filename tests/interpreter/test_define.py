@@ -147,13 +147,16 @@ def test_a_second_run_sees_the_edits_to_a_file_and_its_sibling(workspace):
 
 def test_repeat_for_a_time_and_an_until_that_never_holds(workspace):
     record = workspace.passes("""
-        - repeat: {duration: 100ms, until: "${index < 0}", steps: [{wait: 30ms}, {set: {turns: "${index + 1}"}}]}
+        - repeat:
+            duration: 100ms
+            until: ${index < 0}
+            must: false
+            steps: [{wait: 30ms}, {set: {turns: "${index + 1}"}}]
         - set: {took: "${elapsed()}"}
-        - repeat: {duration: 1h, until: "${index == 2}", must: true, steps: [{wait: 1ms}]}
+        - repeat: {duration: 1h, until: "${index == 2}", steps: [{wait: 1ms}]}
     """)
     assert 1 <= record.names["turns"] <= 4 and record.names["took"] >= 0.1
-    (warning,) = record.data["warnings"]
-    assert warning.startswith("line 1: ${index < 0} never held")
-    script = "- repeat: {times: 2, %smust: true, steps: [{say: hi}]}"
-    assert "${index > 5} never held, in 2 turns" in workspace.fails(script % 'until: "${index > 5}", ')
-    assert "must needs `until`" in workspace.fails(script % "", code=2)
+    assert record.data["warnings"] == []
+    script = "- repeat: {times: 2, %s, steps: [{say: hi}]}"
+    assert "${index > 5} never held, in 2 turns" in workspace.fails(script % 'until: "${index > 5}"')
+    assert "must needs `until`" in workspace.fails(script % "must: true", code=2)
