@@ -1,7 +1,6 @@
 """Resets and random play of Pacman under Gymnasium, and whether memory, files, threads or processes grow.
 
 The peer is a cold reset, which closes the environment first and so starts the display and the game afresh.
-`--against DIR` times the resets of another checkout as well.
 """
 
 from __future__ import annotations
@@ -10,7 +9,6 @@ import argparse
 import gc
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,12 +22,6 @@ from gbscript.bundle import bundled_scripts
 
 WARM_UP, TIMED_RESETS = 200, 5
 MEMORY_SLACK = 0.02
-OTHER_CHECKOUT = f"""
-import statistics, timeit
-from gbscript.agents.gymnasium import ScriptEnv
-with ScriptEnv("pacman") as env:
-    print(statistics.median(timeit.repeat(env.reset, number=1, repeat={TIMED_RESETS})))
-"""
 
 
 def holdings(mark: str) -> dict[str, float]:
@@ -84,12 +76,8 @@ def without_restart(folder: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-n", type=int, default=1000, help="episodes of random play")
-    parser.add_argument("--against", type=Path, metavar="DIR", help="another checkout")
     options = parser.parse_args()
     resets = {}
-    if options.against:
-        where = {"cwd": options.against, "env": os.environ | {"PYTHONPATH": str(options.against)}}
-        resets["the other checkout"] = float(subprocess.check_output([sys.executable, "-c", OTHER_CHECKOUT], **where))
     with tempfile.TemporaryDirectory() as folder, ScriptEnv(without_restart(Path(folder))) as env:
         resets["cold"] = reset_seconds(env, cold=True)
         resets["warm, game launched"] = reset_seconds(env)

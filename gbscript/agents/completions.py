@@ -16,8 +16,20 @@ from gbscript.steps.agent_loop.turns import Reply
 
 _PASSING_STATUSES = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
 _CONTEXT_OVERFLOW = re.compile(r"context.(length|window|size)|prompt.is.too.long|too.many.images", re.IGNORECASE)
-_LENGTH_REASONS = ("length", "model_length", "content_filter")
-"""The values of finish_reason with which a reply was stopped before the model had ended it."""
+_WHOLE_REASONS = (
+    "",
+    "stop",
+    "eos",
+    "eos_token",
+    "end_turn",
+    "stop_sequence",
+    "complete",
+    "tool_calls",
+    "function_call",
+)
+"""The values of finish_reason with which the model itself ended its reply. Some servers give none."""
+_LENGTH_REASONS = ("length", "model_length", "max_tokens", "content_filter")
+"""Those with which a limit that the model could have kept to ended it. Any other value is the server's failure."""
 _HINTS: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: "check OPENAI_API_KEY",
     HTTPStatus.FORBIDDEN: "check OPENAI_API_KEY and --model",
@@ -60,9 +72,9 @@ def read_completion(status: int, headers: Mapping[str, str], body: str) -> Reply
         raise FailedRequest(cause, cut, None if cut else "check --base-url", retry_after=_retry_after(headers))
     choices = answer.get("choices")
     choice = choices[0] if isinstance(choices, list) and choices else None
-    message, reason = _field(choice, "message"), _field(choice, "finish_reason")
+    message, reason = _field(choice, "message"), str(_field(choice, "finish_reason") or "").lower()
     # A router answers 200 as soon as it has passed a request on, so a later failure can only come in the body.
-    if (error := error or _field(choice, "error")) or reason in ("error", "abort"):
+    if (error := error or _field(choice, "error")) or reason not in _WHOLE_REASONS + _LENGTH_REASONS:
         failure = _refusal(status, error or f"the reply ended with finish_reason '{reason}'", headers)
         failure.may_pass = True
         raise failure

@@ -17,6 +17,7 @@ from gbscript.interpreter.secrets import Secrets
 from gbscript.language.diagnostics import did_you_mean, shown_path
 from gbscript.language.values import brief
 from gbscript.machine import require_programs
+from gbscript.results.eval_record import SCRIPTS_PLAYER
 from gbscript.results.record import RunRecord
 from gbscript.runtime.options import Options
 from gbscript.runtime.resources import Resources
@@ -55,7 +56,8 @@ class Environment:
         files = [self.path, *loaded.files, *sorted(path for path in plan.inputs if path.is_file())]
         self.digest = hashlib.sha256(b"".join(path.read_bytes() for path in dict.fromkeys(files))).hexdigest()
         """The SHA-256 of the script, followed by the files that it includes, uses and reads."""
-        self._variables = loaded.initial_names(loaded.given)
+        self.plan, self._variables = plan, loaded.initial_names(loaded.given)
+        self.player = _player_name(loops[0].get("player", "random"))
         self.metrics: tuple[str, ...] = (*loops[0].get("metrics", ()), "format_reward")
 
     def with_variables(self, variables: Mapping[str, Any]) -> Environment:
@@ -68,6 +70,12 @@ class Environment:
         if not isinstance(value, int) or isinstance(value, bool):
             raise InvalidInput(f"{variable} must be a whole number, not {brief(value)}")
         return int(value)
+
+
+def _player_name(player: Any) -> str:
+    if isinstance(player, list):
+        return "a list of actions"
+    return os.path.basename(player) if isinstance(player, str | Path) else SCRIPTS_PLAYER
 
 
 def run_episode(

@@ -5,21 +5,24 @@ from __future__ import annotations
 import contextlib
 import json
 import shlex
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from gbscript.agents import eval_folder
+from gbscript.agents.comparison import model_differences, task_differences
 from gbscript.agents.environment import ClockName, Environment, failure_of, run_episode
-from gbscript.agents.eval_folder import Row, SavedEvaluation
+from gbscript.agents.fingerprint import fingerprint
 from gbscript.agents.model import Model, ModelPlayer
 from gbscript.agents.seeds import spell_seeds
-from gbscript.agents.statistics import Estimate, score_estimate
+from gbscript.agents.statistics import score_estimate
 from gbscript.errors import GbscriptError, Interrupted, InvalidInput, StepFailure
 from gbscript.language.diagnostics import shown_path
-from gbscript.results.folder import Results, written_whole
+from gbscript.report.evaluation import write_evaluation_pages
+from gbscript.results.eval_record import FORMAT, EvalRecord, Row
+from gbscript.results.folder import Results
 from gbscript.runtime.options import Options
 from gbscript.steps.agent_loop.episode import Episode, play
 from gbscript.steps.agent_loop.transcript import TRANSCRIPT
@@ -29,6 +32,10 @@ from gbscript.suite.workers import run_jobs
 
 _ERRORS_IN_A_ROW = 3
 """After this many, the rest would most likely fail too, each as slowly."""
+_PAGES_SHARE = 0.1
+"""The most of its time that an evaluation spends on bringing its index up to date."""
+_QUICK_INDEX_ROWS = 200
+"""With no more episodes than this, the index is written after each."""
 _MODEL_FLAGS = {"name": "model", "timeout": "request-timeout"}
 
 
@@ -76,14 +83,28 @@ class Evaluation:
     """Plays one episode for each seed. An episode that ends in an error is listed apart, and counts in no mean."""
 
     def __init__(self, environment: Environment, seeds: Sequence[int], out: Path, settings: EvaluationSettings) -> None:
-        self.out, self.seeds = out.absolute(), list(seeds)
-        self.episodes: list[Row] = []
-        self.errors: list[Row] = []
-        self.status = "running"
-        self.exit_code = 0
+        self.out, self.exit_code = out.absolute(), 0
         self._environment, self._settings = environment, settings
-        self._proportions: set[str] = set()
-        self._version = version("gbscript")
+        self._without_page: set[str] = set()
+        self._next_index = 0.0
+        self.record = EvalRecord(
+            format=FORMAT,
+            gbscript=version("gbscript"),
+            name=environment.name,
+            status="running",
+            script={"path": str(environment.path), "sha256": environment.digest},
+            files=fingerprint(environment.plan, environment.given),
+            variables=json.loads(json.dumps(environment.shown_variables)),
+            clock=settings.clock,
+            timeout_scale=settings.timeout_scale,
+            player=settings.model.name if settings.model else environment.player,
+            model=asdict(settings.model.shown()) if settings.model else None,
+            seeds=list(seeds),
+            planned=len(seeds),
+            episodes=[],
+            errors=[],
+            means={},
+        )
 
     @contextlib.contextmanager
     def opened(self, resume: bool, seeds_given: bool = True) -> Iterator[str | None]:
@@ -93,42 +114,38 @@ class Evaluation:
             if earlier and resume:
                 notice = self._take_over(earlier, seeds_given)
             elif earlier:
-                notice = (
-                    f"the earlier evaluation in this folder is now in {shown_path(eval_folder.set_aside(self.out))}"
-                )
+                place = shown_path(eval_folder.set_aside(self.out))
+                notice = f"the earlier evaluation in this folder is now in {place}"
+            self.record.command = self._command()
             self._save()
             yield notice
 
-    def _take_over(self, earlier: SavedEvaluation, seeds_given: bool) -> str:
-        now = SavedEvaluation.model_validate(json.loads(json.dumps(self.as_json())))
-        if changed := eval_folder.differences(earlier.task() | earlier.player(), now.task() | now.player()):
+    def _take_over(self, earlier: EvalRecord, seeds_given: bool) -> str:
+        record = self.record
+        if changed := task_differences(earlier, record) + model_differences(earlier, record):
+            made_by = f"; it was made by: {earlier.command}" if earlier.command else ""
             raise InvalidInput(
                 f"the evaluation in {shown_path(self.out)} differs from this one in {changed[0]}",
-                f"it was made by: {earlier.command}" if earlier.command else "leave out --resume to start afresh",
+                f"leave out --resume to start afresh{made_by}",
             )
-        self.episodes, self._proportions = earlier.episodes, set(earlier.proportions)
-        added = self.seeds if seeds_given or not earlier.seeds else []
-        self.seeds = list(dict.fromkeys([*earlier.seeds, *added, *(row["seed"] for row in self.episodes)]))
+        record.episodes, record.proportions = earlier.episodes, earlier.proportions
+        added = record.seeds if seeds_given or not earlier.seeds else []
+        record.seeds = list(dict.fromkeys([*earlier.seeds, *added, *(row["seed"] for row in record.episodes)]))
+        record.planned = len(record.seeds)
         eval_folder.remove_episodes(self.out, self.missing())
-        unchecked = "; its eval.json records no --set values to compare" if earlier.format == 1 else ""
-        return f"resuming after {len(self.episodes)} of {len(self.seeds)} episodes{unchecked}"
+        self._without_page = {row["folder"] for row in record.episodes}
+        unchecked = "" if earlier.files else "; its eval.json cannot tell whether the game has changed"
+        return f"resuming after {len(record.episodes)} of {record.planned} episodes{unchecked}"
 
     def missing(self) -> list[int]:
         """Returns the seeds that have no finished episode."""
-        finished = {row["seed"] for row in self.episodes}
-        return [seed for seed in self.seeds if seed not in finished]
+        finished = {row["seed"] for row in self.record.episodes}
+        return [seed for seed in self.record.seeds if seed not in finished]
 
     def play(self, at_once: int | None, cluster: str | None) -> Iterator[Row]:
         """Plays the missing episodes, and yields the row of each once that row is on disk."""
-        script, given = self._environment.path, self._environment.given
-        jobs = (
-            Job(
-                play_episode, script, eval_folder.episode_folder(self.out, seed), given | {"seed": seed}, self._settings
-            )
-            for seed in self.missing()
-        )
         streak = 0
-        with contextlib.closing(run_jobs(jobs, at_once, cluster)) as outcomes:
+        with contextlib.closing(run_jobs(map(self._job, self.missing()), at_once, cluster)) as outcomes:
             try:
                 for job, outcome in outcomes:
                     if outcome.error and outcome.error.exit_code == Interrupted.exit_code:
@@ -145,67 +162,52 @@ class Evaluation:
             finally:
                 self._finish()
 
+    def _job(self, seed: int) -> Job:
+        folder, variables = eval_folder.episode_folder(self.out, seed), self._environment.given | {"seed": seed}
+        return Job(play_episode, self._environment.path, folder, variables, self._settings)
+
     def _keep(self, job: Job, outcome: Outcome) -> Row:
         result, proportions = outcome.result or ({}, ())
         row: Row = {"seed": job.variables["seed"]} | result | {"folder": job.out.name}
-        self._proportions.update(proportions)
+        self.record.proportions = sorted({*self.record.proportions, *proportions})
         if error := outcome.error:
             row["error"] = error.message
             self.exit_code = max(self.exit_code, error.exit_code)
-        rows = self.errors if error else self.episodes
+        rows = self.record.errors if error else self.record.episodes
         rows.append(row)
         rows.sort(key=lambda row: row["seed"])
+        self._without_page.add(row["folder"])
         self._save()
         return row
 
     def _finish(self) -> None:
-        if len(self.episodes) < len(self.seeds):
+        if self.missing():
             self.exit_code = self.exit_code or StepFailure.exit_code
-        self.status = {0: "passed", Interrupted.exit_code: "interrupted"}.get(self.exit_code, "failed")
-        self._save()
+        self.record.status = {0: "passed", Interrupted.exit_code: "interrupted"}.get(self.exit_code, "failed")
+        self.record.write(self.out)
+        write_evaluation_pages(self.out, self.record)  # every page, since each links to the next
 
-    def estimates(self) -> dict[str, Estimate]:
-        names = ("reward", *self._environment.metrics, "turns") if self.episodes else ()
-        columns = {name: [row[name] for row in self.episodes if name in row] for name in names}
-        return {
-            name: score_estimate(name, found, name in self._proportions) for name, found in columns.items() if found
-        }
-
-    def as_json(self) -> dict[str, Any]:
-        """Returns eval.json. No time is in it, so an evaluation that was resumed equals one that ran through."""
-        model, environment = self._settings.model, self._environment
-        return {
-            "format": eval_folder.FORMAT,
-            "gbscript": self._version,
-            "name": environment.name,
-            "status": self.status,
-            "command": self._command(),
-            "script": {"path": str(environment.path), "sha256": environment.digest},
-            "variables": environment.shown_variables,
-            "clock": self._settings.clock,
-            "timeout_scale": self._settings.timeout_scale,
-            "model": model and asdict(model.shown()),
-            "seeds": self.seeds,
-            "planned": len(self.seeds),
-            "episodes": self.episodes,
-            "errors": self.errors,
-            "proportions": sorted(self._proportions),
-            "means": {name: found._asdict() for name, found in self.estimates().items()},
-        }
+    def _save(self) -> None:
+        """Writes eval.json with the present means, and the pages that show it."""
+        record = self.record
+        for name in ("reward", *self._environment.metrics, "turns"):
+            if found := [row[name] for row in record.episodes if name in row]:
+                record.means[name] = score_estimate(name, found, name in record.proportions)._asdict()
+        record.write(self.out)
+        if (began := time.monotonic()) >= self._next_index or len(record.episodes) <= _QUICK_INDEX_ROWS:
+            write_evaluation_pages(self.out, record, only=self._without_page)
+            self._without_page.clear()
+            self._next_index = began + (time.monotonic() - began) / _PAGES_SHARE
 
     def _command(self) -> str:
         """Returns the command line that repeats the evaluation."""
         settings, environment = self._settings, self._environment
-        model = asdict(settings.model.shown()) if settings.model else {}
-        flags = {"seeds": spell_seeds(self.seeds), "clock": settings.clock}
+        flags = {"seeds": spell_seeds(self.record.seeds), "clock": settings.clock}
         flags |= {"timeout-scale": None if settings.timeout_scale == 1 else f"{settings.timeout_scale:g}"}
-        flags |= {_MODEL_FLAGS.get(name, name.replace("_", "-")): value for name, value in model.items()}
+        for name, value in (self.record.model or {}).items():
+            flags[_MODEL_FLAGS.get(name, name.replace("_", "-"))] = value
         words = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
         for name, value in environment.shown_variables.items():
             plain = isinstance(value, str) and value.isidentifier() and value.lower() not in ("true", "false", "null")
             words.append(f"--set={name}={value if plain else json.dumps(value, ensure_ascii=False)}")
         return shlex.join(["gbscript", "eval", str(environment.path), *words])
-
-    def _save(self) -> None:
-        with written_whole(self.out / eval_folder.SUMMARY) as path:
-            path.write_text(json.dumps(self.as_json(), indent=1) + "\n")

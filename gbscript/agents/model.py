@@ -9,12 +9,12 @@ import time
 from collections import Counter, deque
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from gbscript.agents.completions import FailedRequest, read_completion
 from gbscript.errors import MachineError, StepFailure
 from gbscript.geometry import Image
-from gbscript.steps.agent_loop.transcript import encode_png
+from gbscript.results.pictures import encode_png
 from gbscript.steps.agent_loop.turns import Reply
 
 if TYPE_CHECKING:
@@ -48,9 +48,10 @@ class Model:
     timeout: float = 120
 
     def shown(self) -> Model:
-        """Returns a copy that is safe to save: its address has no password and no query, where keys are put."""
+        """Returns a copy that is safe to save: its address has no password, and of the query only a version."""
         url = urlsplit(self.base_url)
-        return replace(self, base_url=url._replace(netloc=url.netloc.rpartition("@")[2], query="").geturl())
+        query = urlencode([pair for pair in parse_qsl(url.query) if pair[0].endswith("version")])
+        return replace(self, base_url=url._replace(netloc=url.netloc.rpartition("@")[2], query=query).geturl())
 
 
 def frame_message(frame: Image) -> dict[str, Any]:
@@ -80,13 +81,20 @@ class ModelPlayer:
         self._model = model
         self._prompt = {"role": "system", "content": prompt}
         self._past: deque[dict[str, Any]] = deque(maxlen=2 * model.history)
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        key, url = os.environ.get(KEY_VARIABLE, "").strip(), urlsplit(model.base_url)
+        query = dict(parse_qsl(url.query, keep_blank_values=True))
+        hidden = (key, url.password or "", *(value for name, value in query.items() if not name.endswith("version")))
+        self._secrets = [secret for secret in hidden if len(secret) >= _SHORTEST_SECRET]
         # Older servers ignore max_completion_tokens in silence, whereas newer ones say that they refuse max_tokens.
         self._token_limit = "max_tokens"
         self._openai = import_openai()
         # The client insists on some key. Its own retries would miss the failures that come with HTTP 200.
         self._client = self._openai.OpenAI(
-            base_url=model.base_url, api_key=self._key or "none", max_retries=0, timeout=model.timeout
+            base_url=url._replace(query="", fragment="").geturl(),
+            default_query=query,
+            api_key=key or "none",
+            max_retries=0,
+            timeout=model.timeout,
         )
 
     def __call__(self, frame: Image) -> Reply:
@@ -144,8 +152,10 @@ class ModelPlayer:
         )
 
     def _masked(self, text: str) -> str:
-        """Returns a text without the key, which endpoints quote in their errors."""
-        return text.replace(self._key, "***") if len(self._key) >= _SHORTEST_SECRET else text
+        """Returns a text without the keys, which endpoints quote in their errors."""
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return text
 
 
 def _pause(failure: FailedRequest, retries: int) -> float:

@@ -45,15 +45,23 @@ def score_estimate(name: str, values: Sequence[float], yes_or_no: bool) -> Estim
 
 
 def paired_difference(name: str, first: Sequence[float], second: Sequence[float], yes_or_no: bool) -> Estimate:
-    """Returns the mean of `second` minus `first`, item by item. Proportions get Bonett and Price's interval."""
+    """Returns the mean of `second` minus `first`, item by item.
+
+    A score with two levels gets Bonett and Price's interval for proportions, stretched to those levels, so that a
+    reward which follows from a win gets the same verdict as the win.
+    """
     differences, values = [b - a for a, b in zip(first, second, strict=True)], [*first, *second]
-    if not _is_proportion(name, values, yes_or_no):
+    if _is_proportion(name, values, yes_or_no):
+        span = 1.0
+    elif len(set(values)) == 2 and len(differences) > 1:
+        span = max(values) - min(values)
+    else:
         low, high = _range(name, values)
         return estimate(differences, low - high, high - low)
     count = len(differences) + 2
-    gained, lost = ((differences.count(change) + 1) / count for change in (1, -1))
+    gained, lost = ((sum(change * sign > 0 for change in differences) + 1) / count for sign in (1, -1))
     margin = _Z * math.sqrt((gained + lost - (gained - lost) ** 2) / count)
-    return Estimate(fmean(differences), max(gained - lost - margin, -1.0), min(gained - lost + margin, 1.0))
+    return Estimate(fmean(differences), span * max(gained - lost - margin, -1), span * min(gained - lost + margin, 1))
 
 
 def _is_proportion(name: str, values: Sequence[float], yes_or_no: bool) -> bool:

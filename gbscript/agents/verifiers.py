@@ -108,7 +108,3 @@ def _score(name: str) -> Callable[..., float]:
 
     score.__name__ = name
     return score
-
-
-ScriptEnv = VerifiersEnv
-"""The name under which this module was first released."""

@@ -79,7 +79,6 @@ def eval_command(
     from gbscript.agents.evaluation import Evaluation, EvaluationSettings
     from gbscript.agents.model import Model, import_openai
     from gbscript.cli.scoreboard import follow, print_means
-    from gbscript.report.evaluation import write_evaluation_pages
     from gbscript.results.folder import default_folder
 
     _check_endpoint(model, base_url)
@@ -98,10 +97,9 @@ def eval_command(
         if notice:
             console.print(printable(notice), markup=False, soft_wrap=True)
         follow(console, evaluation.play(jobs, cluster), len(evaluation.missing()))
-        write_evaluation_pages(evaluation.out)
     print_means(console, evaluation)
     if as_json:
-        print_json(evaluation.as_json())
+        print_json(evaluation.record.model_dump())
     raise typer.Exit(evaluation.exit_code)
 
 

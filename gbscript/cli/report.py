@@ -24,15 +24,19 @@ def report_command(
 
 def _render(folder: Path) -> Path:
     """Writes the pages that belong to a folder, and returns the one to open."""
-    from gbscript.report.evaluation import SUMMARY, write_episode_page, write_evaluation_pages
+    from gbscript.report.evaluation import write_evaluation_pages
     from gbscript.report.index import INDEX, read_index
     from gbscript.report.page import write_report
-    from gbscript.results.folder import RECORD
+    from gbscript.results.eval_record import SUMMARY, read_evaluation
+    from gbscript.results.folder import RECORD, REPORT
 
     if (folder / SUMMARY).exists():
-        return write_evaluation_pages(folder)
-    if (folder.parent / SUMMARY).exists() and (page := write_episode_page(folder)):
-        return page
+        return write_evaluation_pages(folder, read_evaluation(folder))
+    if (folder.parent / SUMMARY).exists():
+        summary = read_evaluation(folder.parent)
+        if any(row["folder"] == folder.name for row in (*summary.episodes, *summary.errors)):
+            write_evaluation_pages(folder.parent, summary, only=[folder.name])
+            return folder / REPORT
     if (folder / RECORD).exists() or not (index := read_index(folder)):
         return write_report(folder)
     for case in (*index.cases, *index.earlier):

@@ -11,9 +11,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.table import Column, Table
 from rich.text import Text
 
-from gbscript.agents.eval_folder import Row
 from gbscript.language.diagnostics import shown_path
 from gbscript.report.wording import plural, printable
+from gbscript.results.eval_record import Row
 
 if TYPE_CHECKING:
     from gbscript.agents.evaluation import Evaluation
@@ -36,12 +36,13 @@ def _line(row: Row) -> Text:
 
 def print_means(console: Console, evaluation: Evaluation) -> None:
     table = Table("", Column("mean", justify="right"), Column("95% interval", justify="right"), box=box.SIMPLE_HEAD)
-    for name, (mean, low, high) in evaluation.estimates().items():
-        table.add_row(Text(printable(name)), f"{mean:.3f}", _interval(low, high))
+    record = evaluation.record
+    for name, found in record.means.items():
+        table.add_row(Text(printable(name)), f"{found['mean']:.3f}", _interval(found["low"], found["high"]))
     if table.rows:
         console.print(table)
-    finished, errors = len(evaluation.episodes), len(evaluation.errors)
-    unplayed = len(evaluation.seeds) - finished - errors
+    finished, errors = len(record.episodes), len(record.errors)
+    unplayed = record.planned - finished - errors
     parts = [f"{plural(finished, 'episode')} finished"]
     parts += [f"{errors} ended in errors, which the means leave out"] if errors else []
     parts += [f"{unplayed} not played"] if unplayed else []
@@ -54,8 +55,7 @@ def print_comparison(console: Console, comparison: dict[str, Any]) -> None:
         found = comparison[side]
         left_out = {"finished here alone": len(found["unpaired"]), "ended in errors": found["errors"]}
         notes = "".join(f"; {plural(count, 'episode')} {why}" for why, count in left_out.items() if count)
-        player = found["model"] or "the script's player"
-        console.print(Text(printable(f"{side.upper()}  {found['path']} ({player}){notes}")), soft_wrap=True)
+        console.print(Text(printable(f"{side.upper()}  {found['path']} ({found['player']}){notes}")), soft_wrap=True)
     headings = (Column(heading, justify="right") for heading in ("A", "B", "B - A", "95% interval"))
     table = Table("", *headings, "", box=box.SIMPLE_HEAD)
     for name, score in comparison["scores"].items():

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import fcntl
-import html
 import json
 import os
 import re
@@ -13,14 +12,13 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import unquote
 
 from pydantic import TypeAdapter
 
 from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.language.diagnostics import shown_path
 from gbscript.report.cases import Case, Tally, Verdict
-from gbscript.report.stored import naming_damage, read_record
+from gbscript.report.stored import naming_damage
 from gbscript.results.folder import OUR_PAGE, is_foreign_page
 from gbscript.results.record import Entry
 
@@ -86,28 +84,11 @@ def read_index(folder: Path) -> SuiteIndex | None:
         return None
     page = (folder / INDEX).read_text(encoding="utf-8", errors="replace")
     with naming_damage(folder / INDEX):
-        if data := _DATA.search(page):
-            return TypeAdapter(SuiteIndex).validate_python(json.loads(data[1]))
-        return _index_without_data(folder, page) if '<article class="script' in page else None
+        data = _DATA.search(page)
+        return TypeAdapter(SuiteIndex).validate_python(json.loads(data[1])) if data else None
 
 
-def _index_without_data(folder: Path, page: str) -> SuiteIndex | None:
-    """Reads an index of the first release, from the records of the runs that the page links to."""
-    unreported = map(html.unescape, re.findall(r"<h2>([^<]+)</h2>", page))
-    cases = [Case(name, Path(name), Path(name)) for name in unreported]
-    for link in dict.fromkeys(re.findall(r'href="\./([^"]+)/report\.html"', page)):
-        place = Path(unquote(html.unescape(link)))
-        attempt = int(place.name) if place.name.isdecimal() else None
-        cases.append(case := Case((place.parent.name or folder.name) if attempt else place.name, place, place, attempt))
-        with contextlib.suppress(InvalidInput):
-            run = read_record(folder / place)
-            case.script, case.verdict = Path(run["script"]), Verdict.of_record(run)
-    finished = re.search('<header class="(passed|failed)">', page)
-    started = min((case.verdict.started for case in cases if case.verdict.started), default="")
-    return SuiteIndex("passed" if finished else "interrupted", started, None, cases)
-
-
-def update_index(run_folder: Path, run: Entry, has_report: bool = True) -> str | None:
+def update_index(run_folder: Path, run: Entry, just_begun: bool = False) -> str | None:
     """Puts a run's result in the index that lists its folder or script. Returns the path from the run to the index."""
     run_folder = Path(os.path.abspath(run_folder))
     for folder in (run_folder, *run_folder.parents[:2]):
@@ -125,8 +106,10 @@ def update_index(run_folder: Path, run: Entry, has_report: bool = True) -> str |
                 continue
             known = case.verdict.started or index.started
             if run["started"] > known or (run["started"] == known and case.verdict.status == "unfinished"):
-                case.script, case.folder, case.run_again = Path(run["script"]), place, True
-                case.verdict = dataclasses.replace(Verdict.of_record(run), has_report=has_report)
+                # A run that a killed suite never heard the end of is still the suite's own.
+                case.run_again |= just_begun or run["started"] > (case.verdict.started or run["started"])
+                case.script, case.folder = Path(run["script"]), place
+                case.verdict = dataclasses.replace(Verdict.of_record(run), has_report=not just_begun)
             if case.folder == place:
                 index.write(folder)
                 return link
@@ -136,7 +119,7 @@ def update_index(run_folder: Path, run: Entry, has_report: bool = True) -> str |
 def announce_run(run_folder: Path, run: Entry) -> None:
     """Marks a run that has just begun as unfinished, so that an index shows no earlier result if the run is killed."""
     with contextlib.suppress(GbscriptError, OSError):  # writing the report will meet the same fault, and say so
-        update_index(run_folder, run | {"duration_ms": None}, has_report=False)
+        update_index(run_folder, run | {"duration_ms": None}, just_begun=True)
 
 
 @contextlib.contextmanager

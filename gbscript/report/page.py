@@ -78,13 +78,8 @@ def _failed_step(run: Entry) -> Entry | None:
 
 def _programs_so_far(folder: Path, run: Entry) -> list[Entry]:
     """Returns a killed run's programs with the present ends of their logs."""
-    logs = [file["path"] for file in run["files"] if file["path"].startswith("logs/")]
-    # The first release listed programs only when a run ended.
-    programs: list[Entry] = run["programs"] or [
-        {"name": Path(log).stem.partition("-")[2], "command": [], "exit_code": None, "log": log, "log_tail": None}
-        for log in logs
-    ]
+    programs: list[Entry] = run["programs"]
     # Logs are masked when a run ends, so only the tails in a killed run's record are free of its secrets.
-    if run.get("has_secrets", "***" in str(run)):
+    if run["has_secrets"]:
         return programs
     return [p | {"log_tail": tail(folder / p["log"], LOG_LINES, LOG_BYTES) or p["log_tail"] or ""} for p in programs]

@@ -32,7 +32,19 @@ def read_record(folder: Path) -> Entry:
         raise InvalidInput(f"{path} is not the record of a run")
     if record["format"] != FORMAT:
         raise InvalidInput(f"{path} has format {record['format']}, and this gbscript reads format {FORMAT}")
-    return record
+    with naming_damage(folder / RECORD):
+        return _with_later_fields(record)
+
+
+def _with_later_fields(record: Entry) -> Entry:
+    """Gives a record the fields that format 1 has gained since its first files were written."""
+    if "has_secrets" not in record:
+        record["has_secrets"] = "***" in str(record)
+        if record.get("status") == "running":  # programs were listed only when a run ended
+            logs = [file["path"] for file in record["files"] if file["path"].startswith("logs/")]
+            unknown: Entry = {"command": [], "exit_code": None, "log_tail": None}
+            record["programs"] = [unknown | {"name": Path(log).stem.partition("-")[2], "log": log} for log in logs]
+    return {"clock": {"virtual": False, "seed": None}} | record
 
 
 @contextlib.contextmanager

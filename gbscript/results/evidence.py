@@ -8,13 +8,13 @@ from pathlib import Path
 
 from gbscript.geometry import Image, Marks, Paths
 from gbscript.results.folder import Results
-from gbscript.results.pictures import PictureWriter
+from gbscript.results.pictures import QUICK, PictureWriter, checksum
 from gbscript.results.record import Entry, Recorder
 
 _MOST_FRAMES = 200
 """Frames kept for steps that passed. A failure's frames are always kept."""
-_QUICK, _USUAL = 1, 3
-"""Levels of PNG compression."""
+_USUAL = 3
+"""The level of PNG compression for a picture that a script asks for."""
 
 
 class Evidence:
@@ -69,12 +69,14 @@ class Evidence:
     def _keep(self, pixels: Image, role: str, marks: Marks, paths: Paths, save: Path | None = None) -> None:
         self._kept += 1
         path = save or Path("frames", f"{self._kept:03}-{self.entry.get('name', 'run')}.png")
-        self._save(pixels, path, _USUAL if save else _QUICK, role, marks, paths)
+        self._save(pixels, path, _USUAL if save else QUICK, role, marks, paths)
 
     def _save(self, pixels: Image, path: Path, compression: int, role: str, marks: Marks, paths: Paths) -> None:
         self.pictures.collect(wait=False)
-        self.pictures.save(pixels, path := self.results.folder / path, compression)
+        path = self.results.folder / path
         frame: Entry = {"path": self.results.name_of(path), "role": role, "at_ms": self.recorder.now_ms()}
+        frame["checksum"] = None  # by which runs are compared, even if a later step writes over the file
+        self.pictures.save(pixels, path, compression, then=lambda: frame.update(checksum=checksum(pixels)))
         if not path.is_relative_to(self.results.folder):  # or a copy of the results folder would lack the picture
             self._copies += 1
             frame["copy"] = f"frames/{self._copies:03}-copy-{path.stem[:100]}.png"

@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 
 from gbscript.checker.loading import load_script
 from gbscript.errors import InvalidInput
-from gbscript.interpreter.dry_run import plan_script
+from gbscript.interpreter.dry_run import Plan, plan_script
 from gbscript.language import limits
 from gbscript.language.diagnostics import shown_path
 from gbscript.language.files import read_text
+from gbscript.results.eval_record import SUMMARY
 from gbscript.results.folder import RECORD, written_whole
 
 MOST_BYTES = 500_000_000
@@ -72,9 +73,10 @@ def files_of(script_path: Path, variables: dict[str, Any]) -> list[Path]:
     """Raises for a script that is invalid, or that names more than can be sent."""
     found: dict[Path, None] = {}
     size = 0
-    for named in dict.fromkeys(Path(os.path.abspath(path)) for path in _named(script_path, variables)):
+    plan = plan_script(load_script(script_path, variables))
+    for named in dict.fromkeys(Path(os.path.abspath(path)) for path in named_paths(plan, variables)):
         # A Python file imports its neighbours, and a game loads its pictures from beside it.
-        for path in (named, *_within(named.parent if named.suffix == ".py" and named.is_file() else named)):
+        for path in (named, *files_within(named.parent if named.suffix == ".py" and named.is_file() else named)):
             if path not in found and (os.path.isfile(path) or os.path.isdir(path)):
                 found[path] = None
                 size += path.stat().st_size
@@ -86,9 +88,9 @@ def files_of(script_path: Path, variables: dict[str, Any]) -> list[Path]:
     return list(found)
 
 
-def _named(script_path: Path, variables: dict[str, Any]) -> Iterator[str | Path]:
-    script = load_script(script_path, variables)
-    plan = plan_script(script)
+def named_paths(plan: Plan, variables: dict[str, Any]) -> Iterator[str | Path]:
+    """Yields the files and folders that a script and its variables name, but for installed programs."""
+    script, script_path = plan.script, plan.script.path
     yield from (script_path, *script.files, *plan.inputs)
     yield from (text for text in _texts(variables) if os.path.exists(text) and not belongs_to_machine(text))
     defaults = script.initial_names(script.given)
@@ -117,13 +119,13 @@ def _texts(value: Any) -> Iterator[str]:
         yield value
 
 
-def _within(folder: Path, seen: frozenset[str] = frozenset()) -> Iterator[Path]:
+def files_within(folder: Path, seen: frozenset[str] = frozenset()) -> Iterator[Path]:
     """Yields a folder's files, without hidden files, caches, virtual environments and the results of runs."""
     real = os.path.realpath(folder)
-    if real in seen or any(os.path.exists(folder / sign) for sign in ("pyvenv.cfg", RECORD) if seen):
+    if real in seen or any(os.path.exists(folder / sign) for sign in ("pyvenv.cfg", RECORD, SUMMARY) if seen):
         return
     with contextlib.suppress(OSError):
         for path in sorted(folder.iterdir()):
             if not path.name.startswith(".") and path.name not in ("__pycache__", "node_modules"):
                 yield path
-                yield from _within(path, seen | {real})
+                yield from files_within(path, seen | {real})

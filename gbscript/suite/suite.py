@@ -10,7 +10,8 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from gbscript.errors import GbscriptError, Interrupted
+from gbscript.errors import GbscriptError, Interrupted, StepFailure
+from gbscript.language.diagnostics import Diagnostic
 from gbscript.report.cases import Case, Tally, Verdict
 from gbscript.report.index import SuiteIndex, read_index, refuse_foreign_index
 from gbscript.report.junit import write_junit
@@ -26,6 +27,7 @@ from gbscript.suite.workers import run_jobs
 
 _LARGE = 100
 """With more runs than this, a suite does not rewrite its summaries after every run."""
+_REPEAT_HINT = "on the virtual clock, the same seed and inputs should give the same pictures"
 
 
 def lay_out(scripts: Sequence[Path], folder: Path, repeat: int) -> list[Case]:
@@ -84,24 +86,32 @@ class Suite:
                     if time.monotonic() > self._next_save:
                         with contextlib.suppress(GbscriptError):  # the last save reports it, if it lasts
                             self._save()
-                self.status = "passed" if self.tally.state == "passed" else "failed"
             except Interrupted:
                 self.status = "interrupted"
-            self.comparisons = self._compare_repeats()
+            self._compare_repeats()
+            if self.status == "running":
+                self.status = "passed" if self.tally.state == "passed" else "failed"
             try:
                 self._save()
             except GbscriptError as error:
                 self.report_errors.append(error.message)
 
-    def _compare_repeats(self) -> dict[str, Comparison]:
-        found = {}
+    def _compare_repeats(self) -> None:
+        """Compares each script's runs. On the virtual clock, a run with other pictures than the rest has failed."""
         for name, runs in self.tally.by_script().items():
             # A run whose process died has no duration, and its folder may hold an earlier run's screenshots.
-            ended = [case for case in runs.cases if case.verdict.status in ("passed", "failed")]
-            folders = {f"#{case.attempt}": case.folder for case in ended if case.verdict.duration_ms is not None}
-            if len(folders) > 1:
-                found[name] = compare_runs(folders)
-        return found
+            judged = (case for case in runs.cases if case.verdict.status in ("passed", "failed"))
+            ended = {f"#{case.attempt}": case for case in judged if case.verdict.duration_ms is not None}
+            if len(ended) < 2:
+                continue
+            found = compare_runs({run: case.folder for run, case in ended.items()}, every_picture=True)
+            self.comparisons[name] = found
+            for run, picture in found.differs_at.items() if found.virtual else ():
+                if (verdict := ended[run].verdict).status == "passed":
+                    cause = Diagnostic(f"the game did not repeat: {picture} differs between runs", hint=_REPEAT_HINT)
+                    ended[run].verdict = dataclasses.replace(
+                        verdict, status="failed", exit_code=StepFailure.exit_code, diagnostics=(cause,)
+                    )
 
     def _earlier_cases(self, folder: Path) -> list[Case]:
         """Returns the runs in the folder's last index that this suite does not replace."""

@@ -58,7 +58,7 @@ class Endpoint(ThreadingHTTPServer):
         self.faults, self.headers = faults, dict(headers)
         self.reply = runpy.run_path(str(PLAYER))["reply"]
         self.requests = []
-        self.keys = set()
+        self.keys, self.paths = set(), set()
         self.counting = threading.Lock()
 
     def __enter__(self):
@@ -77,6 +77,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.requests.append(request)
             fault = self.server.faults(len(self.server.requests) - 1)
         self.server.keys.add(self.headers["Authorization"])
+        self.server.paths.add(self.path)
         if isinstance(fault, float):
             time.sleep(fault)
             return

@@ -96,6 +96,9 @@ def test_a_killed_evaluation_resumes_to_the_same_results_and_another_model_loses
         process.kill()
         process.communicate()
         eventually(lambda: workspace.processes() == [])
+        page = (workspace.out / "index.html").read_text()
+        assert 'id="verdict">unfinished' in page and "1 of 2 episodes finished" in page
+        assert (workspace.out / "seed-7/report.html").exists()
         refused = workspace.command(*arguments, "--resume", "--temperature=1")
         assert (refused.returncode, len(summary(workspace)["episodes"])) == (2, 1)
         assert "--temperature (null and 1.0)" in refused.stderr
@@ -112,11 +115,35 @@ def test_a_killed_evaluation_resumes_to_the_same_results_and_another_model_loses
     assert (workspace.out / "index.html").is_file()
 
 
+def test_a_changed_game_is_not_resumed_and_another_player_is_no_other_task(workspace):
+    game = workspace.write("from rules import SCORE\nprint('score', SCORE)", "game/main.py")
+    rules = workspace.write("SCORE = 1", "game/rules.py")
+    workspace.write("def reply(frame): return ''", "mine.py")
+    script = workspace.write(f"""
+        display: {{size: 99x99}}
+        vars: {{player: mine.py}}
+        steps:
+          - run: {{command: ["${{python}}", {game}], as: game}}
+          - agent_loop: {{prompt: A, actions: {{a: a}}, player: "${{player}}", settle: false, max_turns: 1, reward: 0}}
+    """)
+    assert workspace.command("eval", script, "-n1", "--out=out").returncode == 0
+    assert workspace.command("eval", script, "-n1", "--out=other", "--set=player=random").returncode == 0
+    assert ": random</h1>" in (workspace.folder / "other/index.html").read_text()
+    compared = compare_evaluations(workspace.out, workspace.folder / "other")
+    assert (compared["a"]["player"], compared["b"]["player"]) == ("mine.py", "random")
+    assert compared["differs_in"] == ['--set player (null and "random")']
+    rules.write_text("SCORE = 100")
+    refused = workspace.command("eval", script, "-n2", "--out=out", "--resume")
+    assert (refused.returncode, len(summary(workspace)["episodes"])) == (2, 1)
+    assert "the content of game/rules.py" in refused.stderr
+
+
 def test_compare_pairs_by_seed_and_reads_the_first_format(workspace):
     def saved(name, rewards):
-        rows = [{"seed": seed, "turns": 3, "reward": reward, "folder": ""} for seed, reward in rewards.items()]
+        rows = [{"seed": seed, "turns": 3, "reward": reward, "folder": "seed"} for seed, reward in rewards.items()]
         means = {"reward": {}, "turns": {}}
         data = {"name": "game", "status": "passed", "model": None, "episodes": rows, "errors": [], "means": means}
+        data["planned"] = len(rows)
         return workspace.write(json.dumps(data), f"{name}/eval.json").parent
 
     first, second = saved("a", {0: 9.0, 1: 10.0, 2: 50.0, 3: 90.0}), saved("b", {3: 93.0, 2: 52.0, 1: 11.0})

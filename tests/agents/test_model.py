@@ -59,6 +59,14 @@ def test_an_endpoint_that_keeps_failing_is_an_error_without_the_key(answer, requ
     assert KEY not in caught.value.message
 
 
+def test_the_query_of_an_address_follows_the_path_and_a_key_in_it_is_never_shown():
+    with Endpoint(lambda _: refusal(404, "no /v1?code=0123456789")) as endpoint:
+        endpoint.url += "?api-version=1&code=0123456789"
+        with pytest.raises(EndpointError, match=r"/v1\?api-version=1 failed.*code=\*\*\*"):
+            ask(endpoint)
+    assert endpoint.paths == {"/v1/chat/completions?api-version=1&code=0123456789"}
+
+
 def test_empty_and_cut_off_replies_are_replies():
     answers = [completion(None), completion("<act", "length")]
     with Endpoint(answers.__getitem__) as endpoint:
@@ -71,11 +79,13 @@ def test_empty_and_cut_off_replies_are_replies():
         (completion("<action>left</action>", "error"), "finish_reason 'error'"),
         ((200, {"choices": [], "error": {"code": 502, "message": "provider down"}}), "HTTP 502: provider down"),
         ((200, {"choices": [{"message": {"content": ""}, "error": {"code": 429, "message": "slow"}}]}), "rate limit"),
+        (completion("<action>left</action>", "insufficient_system_resource"), "insufficient_system_resource"),
+        (completion("<action>left</action>", "network_error"), "network_error"),
         ((200, {"choices": []}), "holds no reply"),
         ((200, json.dumps(completion("left")[1])[:70]), "cut-off JSON"),
         ((200, "\n  \n"), "cut-off JSON"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_failure_that_comes_with_http_200_is_retried_and_then_an_error(answer, cause):
     with Endpoint(lambda number: completion("at last") if number == 2 else answer) as endpoint:

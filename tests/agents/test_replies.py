@@ -19,8 +19,14 @@ ACTIONS = "up", "left", "a", "A"
         ("<action>jump</action>", None),
         ("<action>up, left</action>", None),
         ("<action>" * 50_000, None),
+        ("<think>perhaps <action>left</action>?</think>I go right.", None),
+        ("perhaps <action>left</action>?</think>I go right.", None),
+        ("<think>perhaps <action>left</action>", None),
+        ("[THINK]<action>left</action>[/THINK]", None),
+        ("<think><action>left</action></think><action>up</action><think><action>a</action></think>", "up"),
+        ("<think>" * 50_000, None),
     ],
-    ids=range(11),
+    ids=range(17),
 )
 def test_the_action_of_a_reply(text, action):
     assert Reply(text).action(ACTIONS) == action

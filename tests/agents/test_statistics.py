@@ -38,6 +38,13 @@ def test_a_share_stays_within_0_and_1_and_a_reward_may_pass_1():
     assert score_estimate("reward", [-1, 1, 0.2], yes_or_no=False).low < -1
 
 
+@pytest.mark.parametrize("wins", range(1, 6))
+def test_a_multiple_of_a_metric_gets_the_metrics_verdict(wins):
+    first, second = [0.0] * 5, [1.0] * wins + [0.0] * (5 - wins)
+    tenfold = paired_difference("reward", first, [10 * won for won in second], yes_or_no=False)
+    assert tenfold == pytest.approx([10 * x for x in paired_difference("win", first, second, yes_or_no=True)])
+
+
 @pytest.mark.parametrize(("count", "first", "second"), [(10, 0.1, 0.9), (20, 0.5, 0.5), (30, 0.95, 1.0)])
 def test_the_interval_of_a_difference_in_wins_covers_the_true_difference(count, first, second):
     chooser, covered = random.Random(0), 0

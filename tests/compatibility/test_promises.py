@@ -1,7 +1,7 @@
-"""What was written against the first release, or stored with it, keeps working.
+"""What was written against a release, or stored with it, keeps working.
 
-`released.json` and `samples/` come from commit 909f28e, with only the paths in the records changed. Never renew them:
-add a later release's beside them.
+`released.json` and `samples/` come from commit 909f28e, and the samples whose names end in 2 from 389d1c5, with only
+the paths in the records changed. Never renew them: add a later release's beside them.
 """
 
 import json
@@ -50,13 +50,32 @@ def test_a_stored_run_gives_a_whole_report(workspace):
     assert "typed 007ab" in page and "typed.png" in page
 
 
-def test_a_stored_evaluation_gives_its_pages_and_can_be_compared(workspace):
-    folder = shutil.copytree(SAMPLES / "eval1", workspace.out)
+@pytest.mark.parametrize("name", ["eval1", "eval2"])
+def test_a_stored_evaluation_gives_its_pages_and_can_be_compared(workspace, name):
+    folder = shutil.copytree(SAMPLES / name, workspace.out)
     assert workspace.command("report", folder).returncode == 0
     assert "seed-1/report.html" in (folder / "index.html").read_text()
     assert "0002.png" in (folder / "seed-1/report.html").read_text()
     compared = workspace.command("compare", folder, SAMPLES / "eval1")
     assert compared.returncode == 0 and "reward" in compared.stdout
+
+
+def test_a_stored_evaluation_is_resumed_unless_its_script_has_changed(workspace):
+    folder = shutil.copytree(SAMPLES / "eval2", workspace.out)
+    text = (SAMPLES / "environment2.gbs.yaml").read_text()
+    arguments = "eval", "env.gbs.yaml", "-n3", "--set=player=random", "--resume", "--out", folder
+    workspace.write(text.replace("max_turns: 2", "max_turns: 3"), "env.gbs.yaml")
+    assert workspace.command(*arguments).returncode == 2
+    workspace.write(text, "env.gbs.yaml")
+    assert "resuming after 2 of 3" in workspace.command(*arguments).stdout
+    assert [row["reward"] for row in json.loads((folder / "eval.json").read_text())["episodes"]] == [2, 2, 2]
+
+
+def test_a_stored_suite_gives_its_pages(workspace):
+    folder = shutil.copytree(SAMPLES / "suite2", workspace.out)
+    assert workspace.command("report", folder).stdout == "out/index.html\n"
+    assert "1 passed, 1 failed" in (folder / "index.html").read_text()
+    assert "shot.png" in (folder / "b/report.html").read_text()
 
 
 def test_a_stored_calibration_gives_its_lanes():

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from gbscript.errors import InvalidInput
 from gbscript.report.evaluation import write_evaluation_pages
+from gbscript.results.eval_record import read_evaluation
 from tests.agents.endpoint import Endpoint, completion
 from tests.report.browsing import MARKUP, RELEASED, assert_links_stay_within, assert_nothing_clipped, tab_to
 
@@ -74,7 +75,7 @@ def test_errors_damage_and_pictures_outside_the_folder_cost_no_other_page(worksp
     workspace.write('{"turn": 0}\n{"turn": 1}\n', "out/seed-3/transcript.jsonl")
     with (released / "seed-0/screenshots/seed-0/transcript.jsonl").open("a") as file:
         file.write('{"turn": 3, "re')
-    write_evaluation_pages(released)
+    write_evaluation_pages(released, read_evaluation(released))
     cut, moved, failed, damaged = ((released / f"seed-{n}/report.html").read_text() for n in range(4))
     assert "1 line of the transcript could not be read" in cut and 'id="turn-2"' in cut
     assert moved.count('src="data:image/') == 4 and "elsewhere" not in moved
@@ -85,14 +86,16 @@ def test_errors_damage_and_pictures_outside_the_folder_cost_no_other_page(worksp
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("eval.json", "{", "not valid JSON"),
-        ("eval.json", "[]", "eval.json is damaged"),
-        ("eval.json", '{"episodes": [{"seed": 0, "folder": "../x"}], "errors": []}', "no folder of an episode"),
+        ("eval.json", "{", "is not an evaluation"),
+        ("eval.json", "[]", "is not an evaluation"),
+        ("eval.json", '{"format": 3}', "from a later gbscript"),
+        ("eval.json", (RELEASED / "eval/eval.json").read_text().replace("seed-0", "../x"), "no folder of an episode"),
         ("index.html", "my home page", "would be lost"),
     ],
+    ids=range(5),
 )
 def test_a_bad_folder_is_refused_and_left_alone(released, name, content, message):
     (released / name).write_text(content)
     with pytest.raises(InvalidInput, match=message):
-        write_evaluation_pages(released)
+        write_evaluation_pages(released, read_evaluation(released))
     assert (released / name).read_text() == content and not list(released.parent.rglob("report.html"))

@@ -1,12 +1,10 @@
 """A suite's index stays true when its scripts are run again."""
 
 import re
-import shutil
 
 import gbscript
 from gbscript.report.index import read_index
 from gbscript.report.page import write_report
-from tests.report.browsing import RELEASED
 
 
 def shown(folder):
@@ -43,11 +41,3 @@ def test_a_script_that_is_run_again_changes_its_row_and_links_back(workspace):
     (out / "b/report.html").unlink()
     assert workspace.command("report", out / "b").stdout == "out/b/report.html\n"
     assert shown(out) == ("passed", dict.fromkeys("abc", "passed"))
-
-
-def test_a_released_index_is_brought_up_to_date_too(workspace):
-    out = shutil.copytree(RELEASED / "suite", workspace.out)
-    assert workspace.command("report", out).stdout == "out/index.html\n"
-    assert shown(out) == ("failed", {"a": "failed", "b": "passed"}) and (out / "b/report.html").exists()
-    gbscript.run(workspace.write("- say: mended", "a.gbs.yaml"), out=out / "a")
-    assert shown(out) == ("passed", {"a": "passed", "b": "passed"})

@@ -62,6 +62,51 @@ def test_repeating_tells_a_flaky_script_and_keeps_its_secret(workspace):
     assert [path for path in left if b"hunter2" in path.read_bytes()] == []
 
 
+# Each run shows another colour, until the last picture, which is the same in all.
+DIFFERING = """
+    clock: CLOCK
+    display: {size: 99x99}
+    steps:
+      - run: [sh, -c, 'echo >> $0/runs; xsetroot -solid "#00000$(wc -l < $0/runs)"', "${script_dir}"]
+      - STEP
+      - run: xsetroot -solid red
+      - screenshot: end.png
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "picture"),
+    [
+        ("screenshot: end.png", "end.png"),
+        ("screenshot: ${tmp}/outside.png", "outside.png"),
+        ('wait_for: {color: "#000000", tolerance: 9, save: found.png}', "found.png"),
+    ],
+)
+def test_every_picture_of_repeated_runs_is_compared(workspace, step, picture):
+    script = workspace.write(DIFFERING.replace("CLOCK", "real").replace("STEP", step))
+    result = workspace.command("run", script, "--repeat", 2)
+    assert result.returncode == 0 and f"first differ at the screenshot {picture} " in result.stdout
+
+
+def test_runs_that_differ_on_the_virtual_clock_have_failed(workspace):
+    script = workspace.write(DIFFERING.replace("CLOCK", "virtual").replace("STEP", "screenshot: shot.png"))
+    assert workspace.command("run", script, "--repeat", 2, "--out=out", "--junit=j.xml").returncode == 1
+    assert JUnitXml.fromfile(str(workspace.folder / "j.xml")).failures == 1
+    assert workspace.command("report", "out").returncode == 0
+    page = (workspace.out / "index.html").read_text()
+    assert 'id="verdict">failed' in page and "did not repeat: shot.png differs" in page
+
+
+def test_the_index_counts_only_failures_that_are_alike(workspace):
+    script = workspace.write("""
+        - run: {command: [sh, -c, 'echo >> $0/runs; wc -l < $0/runs', "${script_dir}"], as: count}
+        - assert: ${int(count.output) > 5}
+    """)
+    workspace.command("run", script, "--repeat", 2, "--out=out")
+    page = (workspace.out / "index.html").read_text()
+    assert "<b>#1</b>" in page and "<b>#2</b>" in page and "2×" not in page
+
+
 @pytest.fixture
 def halfway(workspace):
     """A suite with one run finished, one under way and one not begun."""
@@ -91,6 +136,8 @@ def test_a_killed_suite_leaves_no_process_and_passes_for_no_success(workspace, h
     xml = JUnitXml.fromfile(str(workspace.folder / "j.xml"))
     assert [case.is_passed for suite in xml for case in suite] == [True, False, False]
     assert "the suite was killed" in (workspace.out / "index.html").read_text()
+    assert workspace.command("report", "out").returncode == 0
+    assert "a later run" not in (workspace.out / "index.html").read_text()
 
 
 def test_someone_elses_index_is_not_written_over(workspace):

@@ -4,31 +4,25 @@ from __future__ import annotations
 
 import json
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-import cv2
 import PIL.Image
+from PIL import GifImagePlugin, ImageChops
 
-from gbscript.geometry import Image
+from gbscript.results.pictures import encode_png
 from gbscript.steps.agent_loop.turns import EpisodeState
 
 Output = Callable[[Path], AbstractContextManager[Path]]
 """Gives a path to write to, which becomes the wanted file once it is whole."""
 
 TRANSCRIPT, REPLAY = "transcript.jsonl", "replay.gif"
-_BACKLOG = 32
+_BACKLOG = 3
 """Frames that may wait to be written, so that a fast agent cannot fill the memory."""
 _REPLAY_SIZE = 640, 640
 _FRAME_MS, _LAST_FRAME_MS = 140, 1500
-
-
-def encode_png(frame: Image) -> bytes:
-    # On the flat colours of games, zlib's usual strategy is quicker than OpenCV's run lengths, and half the size.
-    options = cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_DEFAULT
-    return cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 
 
 def _claim_folder(parent: Path, name: str) -> Path:
@@ -83,12 +77,20 @@ class Transcript:
 
 
 def write_replay(frames: list[Path], path: Path) -> None:
-    def pictures() -> Iterator[PIL.Image.Image]:
+    """Writes a GIF frame by frame, each cut to what has changed. Pillow's `save` would hold them all in memory."""
+    before = None
+    with path.open("wb") as file:
         for frame in frames:
-            with PIL.Image.open(frame) as picture:
-                picture.thumbnail(_REPLAY_SIZE)
-                yield picture.quantize(method=PIL.Image.Quantize.FASTOCTREE)
-
-    rest = pictures()
-    durations = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
-    next(rest).save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=False)
+            with PIL.Image.open(frame) as opened:
+                picture = opened.resize(before.size, reducing_gap=2) if before else opened.copy()
+            picture.thumbnail(_REPLAY_SIZE)
+            box = (
+                (ImageChops.difference(picture, before).getbbox() or (0, 0, 1, 1)) if before else (0, 0, *picture.size)
+            )
+            part = picture.crop(box).quantize(method=PIL.Image.Quantize.FASTOCTREE)
+            if not before:
+                file.writelines(GifImagePlugin.getheader(part, info={"loop": 0, "optimize": False})[0])
+            duration = _LAST_FRAME_MS if frame == frames[-1] else _FRAME_MS
+            file.writelines(GifImagePlugin.getdata(part, box[:2], duration=duration, include_color_table=True))
+            before = picture
+        file.write(b";")

@@ -10,6 +10,9 @@ from typing import Any
 from gbscript.geometry import Image
 
 _TAG = re.compile(r"<action>((?:(?!</?action>).)*)</action>", re.IGNORECASE | re.DOTALL)
+_THOUGHT = re.compile(r"[<\[◁](think|thinking|thought|reasoning)[>\]▷].*?(?:[<\[◁]/\1[>\]▷]|\Z)", re.I | re.DOTALL)
+_THOUGHT_END = re.compile(r"[<\[◁]/(?:think|thinking|thought|reasoning)[>\]▷]", re.IGNORECASE)
+"""Stands alone where a chat template has opened the thought, before the reply begins."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,8 @@ class Reply:
         return cls(f"<action>{action}</action>")
 
     def tag(self) -> str | None:
-        """Returns the text of the last <action> tag. A tag in a reply that was cut off may be only a thought."""
-        tags = _TAG.findall(self.text)
+        """Returns the text of the last <action> tag outside a thought. A reply that was cut off may be all thought."""
+        tags = _TAG.findall(_THOUGHT_END.split(_THOUGHT.sub("", self.text))[-1])
         return tags[-1].strip() if tags and not self.cut_off else None
 
     def action(self, names: Iterable[str]) -> str | None:
