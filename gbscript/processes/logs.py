@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from gbscript.errors import InvalidInput
+from gbscript.processes.old_text import OldText
 
 _CHUNK_BYTES = 1 << 20
 _WITNESS_BYTES = 256
@@ -57,7 +58,7 @@ class Passage:
         return self.start.line
 
     @property
-    def old_text(self) -> str:
+    def overlap(self) -> str:
         """The text of the overlap, which has been searched before."""
         return _decode(self.start.overlap)
 
@@ -85,14 +86,14 @@ def _decode(data: bytes) -> str:
 
 
 class LogReader:
-    """Reads a log from `mark` on. What a file held when it was last written before `fresh_ns` is passed over."""
+    """Reads a log from `mark` on, and passes over any of the `old` texts with which it still begins."""
 
-    def __init__(self, path: Path, mark: Mark | None = None, fresh_ns: int = 0) -> None:
+    def __init__(self, path: Path, mark: Mark | None = None, old: Sequence[OldText] = ()) -> None:
         self.path = path
         self.mark = mark or Mark()
-        self.stale = False
-        self._fresh_ns = fresh_ns
-        self._passed_over = False
+        self.passed_over = 0
+        """The length of the old text at the last reading, in bytes."""
+        self._old = old
 
     def read(self) -> Iterator[Passage]:
         """Yields what has come since the last call, up to the size that the file has now."""
@@ -103,20 +104,16 @@ class LogReader:
         except FileNotFoundError:
             return
         with file:
-            status = os.fstat(descriptor := file.fileno())
-            self.stale = status.st_mtime_ns < self._fresh_ns
-            if not self.mark.fits(descriptor):
+            end = os.fstat(descriptor := file.fileno()).st_size
+            old_length = max((text.length_in(descriptor) for text in self._old), default=0)
+            if old_length < self.passed_over or not self.mark.fits(descriptor):
                 self.mark = Mark()
-            if self._passed_over and not self.stale:
-                self._passed_over = False
-                if status.st_size == self.mark.offset:  # written anew with the very same text
-                    self.mark = Mark()
-            while (size := min(_CHUNK_BYTES, status.st_size - self.mark.offset)) > 0:
+            self.passed_over = old_length
+            while (size := min(_CHUNK_BYTES, end - self.mark.offset)) > 0:
                 if not (data := os.pread(descriptor, size, self.mark.offset)):
                     return
-                if self.stale:
-                    self._passed_over = True
-                    self.mark = self.mark.after(data)._replace(overlap=b"")
+                if self.mark.offset < old_length:
+                    self.mark = self.mark.after(data[: old_length - self.mark.offset])._replace(overlap=b"")
                 elif complete := data.rfind(b"\n") + 1 or (len(data) == _CHUNK_BYTES and _CHUNK_BYTES):
                     passage = Passage(self.mark, data[:complete], whole=True)
                     self.mark = self.mark.after(passage.data)

@@ -1,12 +1,16 @@
-"""The state that `watch` and `each_frame` share with the steps inside them."""
+"""The state that the steps which look for targets share: open watches, the open frame loop, and what was seen."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping
-from typing import Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
-from gbscript.geometry import WindowImage
+from gbscript.geometry import Image, WindowImage
+
+if TYPE_CHECKING:
+    from gbscript.processes.old_text import OldText
 
 
 class Steering(Protocol):
@@ -19,7 +23,7 @@ class Steering(Protocol):
 
 
 class Reactions:
-    """The open watches and the open frame loop of a session."""
+    """The open watches and the open frame loop of a session, and what its steps have seen so far."""
 
     def __init__(self) -> None:
         self.watches: list[Callable[[bool], bool]] = []
@@ -32,6 +36,16 @@ class Reactions:
         """Set inside a frame loop."""
         self.drawn_window: tuple[int, int | None] | None = None
         """The id and the program of the last window seen to show more than one colour. X uses an id again."""
+        self.last_drawn: Image | None = None
+        """The last picture of that window that had more than one colour."""
+        self.seen: set[str] = set()
+        """The targets that have shown in a window, in words."""
+        self.known_windows: set[tuple[int, int | None]] = set()
+        """The id and the process of each window that a step has found or chosen, or that a warning has named."""
+        self.log_files: set[Path] = set()
+        """The files that steps search as logs."""
+        self.old_text: dict[Path, list[OldText]] = {}
+        """By each program's own log, what other logs held when the program was launched."""
 
     def before_step(self, keeps_frame: bool) -> None:
         """Gives the watches their chance between steps. A frame loop gives them theirs between its turns instead."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from pydantic import model_validator
 
@@ -14,6 +15,9 @@ from gbscript.step_api.arguments import AnyPath, Condition, Deferred, Phrase, Ph
 from gbscript.step_api.base import Step, Waiting
 from gbscript.step_api.context import Context
 from gbscript.targets.log_search import LogSearch, Wanted, describe
+
+if TYPE_CHECKING:
+    from gbscript.processes.programs import Program
 
 
 class AssertLog(Waiting):
@@ -33,9 +37,10 @@ class AssertLog(Waiting):
     of: ProgramId | None = None
     """The program; by default the latest."""
     path: AnyPath | None = None
-    """A file to search instead of its output, from the results folder. It counts once the program has written to it."""
+    """A file to search instead of its output, from the results folder. What it held at launch does not count."""
     absent: bool | Phrase = False
-    """`true` if the text must not be there, or a text that must not. It looks once, or until a given timeout."""
+    """`true` if the text must not be there, or a text that must not. It looks once, or until a given timeout,
+    for which the program must keep running."""
     fail_on: Phrases = []  # noqa: RUF012
     """Text that fails the step at once."""
     new: bool = False
@@ -51,6 +56,8 @@ class AssertLog(Waiting):
     def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
         if "regex" in arguments:
             importlib.import_module("regex")
+        if isinstance(path := arguments.get("path"), str | Path):
+            ctx.reactions.log_files |= {ctx.out / path, ctx.script_dir / path}
 
     def run(self, ctx: Context) -> Matches:
         search = LogSearch(ctx, self.of, self.path, self.new)
@@ -60,18 +67,27 @@ class AssertLog(Waiting):
             found = search.wait_for(wanted, self.timeout, banned)
             if not isinstance(wanted, str) and wanted.fullmatch("") and wanted.search("\0"):
                 ctx.warn(f"assert_log: {describe(wanted)} can match empty text, so any line satisfies it")
-            return found
-        search.forbid([*banned, wanted] if wanted else banned, self.timeout * ("timeout" in self.model_fields_set))
-        if not (self.of or self.path) and (last := ctx.programs.launched[-1]) is not ctx.programs.latest:
-            # After a `run` beside a launched program, "the latest" could mean either, so neither may have the text.
-            LogSearch(ctx, last.process.pid, None, self.new).forbid([*banned, wanted] if wanted else banned, 0)
-        return Matches()
+        else:
+            found, banned = Matches(), [*banned, wanted] if wanted else banned
+            search.forbid(banned, self.timeout * ("timeout" in self.model_fields_set))
+        if banned and (other := self._other_writer(ctx, found)):
+            LogSearch(ctx, other.process.pid, self.path, self.new).look(None, banned=banned)
+        return found
+
+    def _other_writer(self, ctx: Context, found: Matches) -> Program | None:
+        """Returns a program besides the latest that the step could mean, and that may not have banned text either."""
+        launched = [] if self.of else ctx.programs.launched
+        if self.path:  # an earlier program that still runs may have written it before the latest was launched
+            other = next((program for program in launched if program.code is None), None)
+        else:  # a `run` beside a launched program
+            other = launched[-1] if launched and not found else None
+        return None if other is ctx.programs.latest else other
 
 
 class Assert(Step):
     """Fails unless an expression is true, and then shows the values in it.
 
-    Text and lists are true unless they are empty, so the text `false` passes, with a warning.
+    Text and lists are true unless they are empty, so they pass with a warning. Text such as `false` is an error.
     """
 
     needs_display = False

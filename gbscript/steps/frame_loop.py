@@ -183,7 +183,6 @@ class _FrameLoop:
         with contextlib.ExitStack() as stack:
             if lookout:
                 stack.callback(lookout.close)
-                stack.enter_context(lookout.finder.awaiting())
             try:
                 wait, held = self._turn_until_the_end()
             except WindowGone:

@@ -17,6 +17,8 @@ from gbscript.targets.polling import Poll
 from gbscript.timeline.events import BUTTONS, DEFAULT_HOLD, Event, button_press, key_press
 from gbscript.x11.keysyms import character_key
 
+_MODIFIERS = ("Shift_", "Control_", "Alt_", "Super_", "Meta_")
+
 
 class Press(Timeable):
     """Presses a key or a chord."""
@@ -99,6 +101,10 @@ class Hold(Timeable):
             ctx.run_steps(self.steps)
             if self.button:  # the release may be a drop, which a program that lags behind would lose
                 ctx.desktop.catch_up()
+            elif any(key.startswith(_MODIFIERS) for key in self.key or ()):
+                # A game that polls looks at the modifiers only when it handles the last input, up to a frame later.
+                ctx.sleep(DEFAULT_HOLD)
+                ctx.desktop.answers()
 
 
 class Wait(Timeable):

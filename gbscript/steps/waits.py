@@ -84,8 +84,7 @@ class Look(Target, Step):
         except WindowGone as gone:
             ctx.warn(f"look found nothing, because {gone.message}")
             return Matches()
-        with finder.awaiting():
-            sighting = finder.look(view, Poll(ctx, math.inf, None).keep_going, every=True)
+        sighting = finder.look(finder.vetted(view), Poll(ctx, math.inf, None).keep_going, every=True)
         if view:
             show_view(ctx, view, finder.marks(sighting))
         if len(sighting.finds) == MOST_FINDS:
@@ -112,7 +111,8 @@ def _in_reading_order(finds: list[Find]) -> Iterable[Find]:
 class Watch(Step):
     """Runs steps, and deals with an interruption whenever one comes.
 
-    The watch looks between steps and during waits, and never inside a timeline. Gives `times`: how often `do` ran.
+    The watch looks between steps, during waits and after its last step, and never inside a timeline. Gives `times`:
+    how often `do` ran.
     """
 
     loops = True
@@ -130,13 +130,12 @@ class Watch(Step):
 
     def run(self, ctx: Context) -> dict[str, Any]:
         finder = self.when.finder(ctx)
-        with contextlib.closing(Lookout(ctx, finder)) as lookout, finder.awaiting():
+        with contextlib.closing(Lookout(ctx, finder)) as lookout:
             watcher = _Watcher(ctx, lookout, ctx.bind_steps(self.do))
             with ctx.reactions.watching(watcher.run_if_needed):
                 try:
                     ctx.run_steps(self.steps)
-                    if not finder.needs_view:  # a line or an exit during the last step would go unnoticed
-                        ctx.reactions.run_watches(at_once=True)
+                    ctx.reactions.run_watches(at_once=True)  # for what came during the last step
                 finally:
                     ctx.note(f"dealt with {finder.describe()} {watcher.times} time{'s' * (watcher.times != 1)}")
                     if watcher.first and watcher.first.view:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
@@ -43,10 +42,13 @@ class WaitForWindow(Waiting):
     """Text in the WM_CLASS, in any letter case."""
     of: ProgramId | None = None
     """The program that owns the window; by default any."""
+    id: Annotated[int, Field(ge=1)] | None = None
+    """The `id` that `look: {window: ...}` or this step gave, which tells windows of one title apart."""
 
     def _matches(self, window: Window) -> bool:
         return (
-            (self.title or "") in window.title
+            self.id in (None, window.id)
+            and (self.title or "") in window.title
             and (self.regex is None or bool(self.regex.search(window.title)))
             and (self.class_ is None or any(self.class_.lower() in name.lower() for name in window.classes))
         )
@@ -64,7 +66,7 @@ class WaitForWindow(Waiting):
             if found := [w for w in windows if self._matches(w) and (not self.of or is_ours(w))]:
                 window = max(found, key=lambda w: (is_ours(w), w.title == self.title, bool(w.title)))
                 if ctx.desktop.choose(window, self._matches):
-                    return {"title": window.title, "id": window.id} | window.box._asdict()
+                    return window.fields()
                 saw = f"the window '{window.title}' is there but does not take the focus"
             else:
                 titles = ", ".join(f"'{w.title}'" + (f" ({w.classes[-1]})" if w.classes else "") for w in windows)
@@ -76,6 +78,7 @@ class WaitForWindow(Waiting):
             "titled": self.title and f"'{self.title}'",
             "with a title matching": self.regex and f"/{self.regex.pattern}/",
             "of class": self.class_ and f"'{self.class_}'",
+            "with the id": self.id,
             "of": program,
         }
         return " ".join(["a window", *(f"{words} {value}" for words, value in parts.items() if value)])
@@ -141,8 +144,13 @@ class CloseWindow(Waiting):
     def run(self, ctx: Context) -> dict[str, bool]:
         window = _current_window(ctx)
         program = ctx.programs.owner(window.pid)
-        with ctx.programs.awaiting(program) if program else contextlib.nullcontext():
+        if program is None or program.code is not None:
+            return self._close(ctx, window, None)
+        program.exit_accepted = True
+        try:
             return self._close(ctx, window, program)
+        finally:
+            program.exit_accepted = program.code is not None
 
     def _close(self, ctx: Context, window: Window, program: Program | None) -> dict[str, bool]:
         desktop = ctx.desktop
@@ -168,7 +176,7 @@ def _judge_exit(ctx: Context, program: Program, asked: bool) -> None:
     """Accepts the exit that follows the closing of a program's last window, unless the exit is a crash."""
     if not any(program.code is not None for _ in Poll(ctx, _EXIT_SECONDS, None, every=0.005)):
         return
-    program.exit_accepted = True
+    ctx.sleep(0)  # raises if the end is a crash
     code = program.code or 0
     if not asked:
         ctx.note("the window takes no request to close, so its program was disconnected from the display")

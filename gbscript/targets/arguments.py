@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -13,23 +13,22 @@ from gbscript.language.values import brief
 from gbscript.step_api.arguments import Colour, InputPath, Kind, Phrase, ProgramId, Regex, Region
 from gbscript.step_api.base import Arguments, Step
 from gbscript.step_api.context import Context
+from gbscript.targets.change_finder import ChangeFinder
 from gbscript.targets.picture_finders import ColourFinder, PictureFinder
 from gbscript.targets.program_finders import ExitFinder, LogFinder, WindowFinder
 from gbscript.targets.screen_finder import ScreenFinder
 from gbscript.targets.text_options import TextOptions, prepare_reader
 from gbscript.targets.wait import Finder
 
-if TYPE_CHECKING:
-    pass
-
 VISIBLE_KINDS = ("text", "regex", "image", "color")
-KINDS = (*VISIBLE_KINDS, "window", "log", "exit")
+KINDS = (*VISIBLE_KINDS, "changed", "window", "log", "exit")
 _SCALES = 0.1, 10
 _OPTION_OF = {
-    "region": VISIBLE_KINDS,
+    "region": (*VISIBLE_KINDS, "changed"),
+    "min_area": ("color", "changed"),
     **dict.fromkeys(("whole", "engine", "glyphs"), ("text", "regex")),
     "scale": ("image",),
-    **dict.fromkeys(("tolerance", "min_area", "max_area"), ("color",)),
+    **dict.fromkeys(("tolerance", "max_area"), ("color",)),
     "of": ("window", "log", "exit"),
 }
 """The kinds of target that each option applies to. With another kind it would be ignored, so it is refused."""
@@ -71,11 +70,11 @@ class _VisibleKinds(Arguments):
     tolerance: Tolerance = 8
     """By how much the red, green and blue of a colour may each differ."""
     min_area: Annotated[int, Field(ge=1)] = 1
-    """The fewest pixels in a patch of colour."""
+    """The fewest pixels in a patch of colour, or in a change."""
     max_area: Annotated[int, Field(ge=1)] | None = None
     """The most pixels in a patch of colour."""
-    whole: bool = False
-    """Text counts only as whole words, and not inside a longer word."""
+    whole: bool = True
+    """Text counts only as whole words. With `false` it may also lie inside a longer word."""
 
 
 class VisibleTarget(TextOptions, _VisibleKinds):
@@ -121,12 +120,14 @@ class Target(VisibleTarget):
     one_of: ClassVar[tuple[str, ...]] = KINDS
     exclusive: ClassVar[tuple[tuple[str, ...], ...]] = (KINDS,)
 
+    changed: Literal[True] | None = None
+    """The picture differs from what showed just before the last input. A timeline or a frame loop is one input."""
     window: Phrase | None = None
     """Text in the title of a window that exists."""
     log: Phrase | None = None
     """Text that the program has printed."""
     exit: Literal[True] | None = None
-    """The program has ended, with any status."""
+    """The program has ended. A status that the `codes` of its launch do not accept is a crash."""
     of: ProgramId | None = None
     """The program for `log` and `exit`, by default the latest; or for `window`, by default any."""
     gone: bool = False
@@ -135,6 +136,8 @@ class Target(VisibleTarget):
     def finder(self, ctx: Context) -> Finder:
         if self.window:
             finder: Finder = WindowFinder(ctx, self.window, self.of, self.gone)
+        elif self.changed:
+            finder = ChangeFinder(ctx, self.min_area).in_window(self.region)
         elif self.log:
             finder = LogFinder(ctx, self.log, self.of)
         elif self.exit:
@@ -149,11 +152,11 @@ def prepare_targets(ctx: Context, *targets: Any) -> None:
     """Loads what targets will need. Each is a mapping of arguments as a dry run has them, or is not known yet."""
     for module in ("colours", "comparison", "scaling"):
         importlib.import_module(f"gbscript.vision.{module}")
-    for target in targets:
-        if isinstance(target, Mapping) and ("text" in target or "regex" in target):
+    for target in (target for target in targets if isinstance(target, Mapping)):
+        if "text" in target or "regex" in target:
             prepare_reader(ctx, target)
-        if isinstance(target, Mapping) and "exit" in target and "gone" not in target:
-            ctx.programs.awaited_codes.add(None)  # an end just before the step is reached is no crash yet
+        if "changed" in target:
+            ctx.desktop.keeps_frames = True
 
 
 def named_targets(mapping: Any) -> list[Any]:

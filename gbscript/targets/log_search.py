@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from gbscript.errors import InvalidInput, StepFailure
+from gbscript.language.durations import show_duration
 from gbscript.language.stopping import until_stopped
 from gbscript.language.values import Matches
 from gbscript.processes.logs import LogReader, Mark, Passage, tail
+from gbscript.processes.old_text import likely_logs, old_text_of
 from gbscript.step_api.context import Context
 from gbscript.targets.polling import Poll, program_named
 from gbscript.targets.wait import groups_of
@@ -28,6 +30,8 @@ _BUFFER_BYTES = 4096
 """C programs write to a file in blocks of this size, so a line that ends with a block has been cut."""
 _NULS = re.compile(rb"\0[^\0]?\0")
 """NULs this close together are UTF-16, UTF-32 or binary data. A stray NUL hides no text."""
+_REMEMBERED_LAUNCHES = 8
+"""For how many of the last programs the old text of logs is remembered once they have ended."""
 _ANYTHING = re.compile(".*", re.DOTALL)
 
 _EARLIER_MARKS: ContextVar[dict[Path, Mark] | None] = ContextVar("earlier_marks", default=None)
@@ -43,6 +47,16 @@ def rereading(marks: dict[Path, Mark]) -> Iterator[None]:
         yield
     finally:
         _EARLIER_MARKS.reset(token)
+
+
+def note_old_text(ctx: Context, log: Path) -> None:
+    """Notes what log files hold, just before the launch of the program whose own output goes to `log`."""
+    launched, noted = ctx.programs.launched, ctx.reactions.old_text
+    for program in launched[:-_REMEMBERED_LAUNCHES]:
+        if program.code is not None:
+            noted.pop(program.log, None)
+    others = {*ctx.reactions.log_files, *likely_logs([ctx.out, ctx.programs.folder])} - {log}
+    noted[log] = old_text_of(others)
 
 
 def describe(wanted: Wanted) -> str:
@@ -62,15 +76,14 @@ def _matches(wanted: Wanted, text: str) -> Iterator[re.Match[str]]:
 
 def _new_matches(wanted: Wanted, passage: Passage) -> Iterator[re.Match[str]]:
     """Yields the matches in a passage, without those that its overlap had on its own."""
-    text, old_text = passage.searched, passage.old_text
 
     def in_lines(text: str) -> Iterator[re.Match[str]]:
         # No line follows the last newline yet, though `^$` matches there.
         end = len(text) + (not text.endswith("\n")) if text else 0
         return (match for match in _matches(wanted, text) if match.start() < end)
 
-    old_starts = {match.start() for match in in_lines(old_text)}
-    yield from (match for match in until_stopped(in_lines(text)) if match.start() not in old_starts)
+    old_starts = {match.start() for match in in_lines(passage.overlap)}
+    yield from (match for match in until_stopped(in_lines(passage.searched)) if match.start() not in old_starts)
 
 
 def _described(matches: Sequence[re.Match[str]], passage: Passage) -> Iterator[dict[str, Any]]:
@@ -87,8 +100,9 @@ def _described(matches: Sequence[re.Match[str]], passage: Passage) -> Iterator[d
 class LogSearch:
     """One search of one log. With `new`, the search starts below the last line that an earlier one matched."""
 
-    def __init__(self, ctx: Context, of: int | None, path: Path | None, new: bool) -> None:
+    def __init__(self, ctx: Context, of: int | None, path: Path | None, new: bool, moves_mark: bool = True) -> None:
         self._ctx = ctx
+        self._marks = ctx.programs.log_marks if moves_mark else {}
         self.program = ctx.programs.latest if path and of is None else program_named(ctx, of)
         if path:
             self.path = ctx.out / path
@@ -96,16 +110,24 @@ class LogSearch:
                 self.path = ctx.script_dir / path
         elif self.program:
             self.path = self.program.log
-        # A file that the program has not touched holds the lines of whoever wrote it before.
-        fresh_ns = self.program.started_ns if self.program and path else 0
-        self._reader = LogReader(self.path, ctx.programs.log_marks.get(self.path) if new else None, fresh_ns)
+        self._launched_ns = self.program.started_ns if self.program and path else 0
+        old = ctx.reactions.old_text.setdefault(self.program.log, []) if self.program and path else []
+        if self._stale() and not any(text.is_of(self.path.stat()) for text in old):  # the launch did not know of it
+            old += old_text_of([self.path])
+        if path:
+            ctx.reactions.log_files.add(self.path)
+        self._reader = LogReader(self.path, ctx.programs.log_marks.get(self.path) if new else None, old)
         earlier = _EARLIER_MARKS.get() if new else None
-        self._earlier_reader = None if earlier is None else LogReader(self.path, earlier.get(self.path), fresh_ns)
+        self._earlier_reader = None if earlier is None else LogReader(self.path, earlier.get(self.path), old)
         self._found = Matches()
         self._unfinished = b"", 0.0
         """The last line with no newline, and since when it has been so."""
         self._has_nuls = False
         self.tries = 0
+
+    def _stale(self) -> bool:
+        """Returns whether the file was last written before the program's launch."""
+        return self.path.exists() and self.path.stat().st_mtime_ns < self._launched_ns
 
     def look(self, wanted: Wanted | None, final: bool = False, banned: Sequence[Wanted] = ()) -> Matches:
         """Returns every match so far, without waiting, and fails on any `banned` text.
@@ -140,8 +162,7 @@ class LogSearch:
         mark = passage.mark_after(passage.first_searched_line + lines_before)
         if not passage.whole:
             self._reader.mark = mark
-        marks = self._ctx.programs.log_marks
-        marks[self.path] = self._reader.further(mark, marks.get(self.path))
+        self._marks[self.path] = self._reader.further(mark, self._marks.get(self.path))
 
     def _settled(self, passage: Passage, matches: Sequence[re.Match[str]]) -> bool:
         """Returns whether a line with no newline has stayed as it is for long enough to be taken as complete."""
@@ -173,19 +194,30 @@ class LogSearch:
         raise wait.failure(f"{describe(wanted)} in {self.path.name}", *self.what_it_holds())
 
     def forbid(self, banned: Sequence[Wanted], watch: float) -> None:
-        """Fails if a banned text is in the log or comes within `watch` seconds, or if there is no log to judge."""
-        for _ in Poll(self._ctx, watch, self.program):
+        """Fails if a banned text is in the log or comes within `watch` seconds, or if that cannot be judged."""
+        # The log of a program that the script has already stopped or awaited is whole.
+        must_run = watch > 0 and self.program is not None and not self.program.exit_accepted
+        wait = Poll(self._ctx, watch, self.program)
+        for _ in wait:
             self.look(None, banned=banned)
-        if not self.path.exists() or self._reader.stale:
+        if must_run and wait.cut_short:
+            hint = "to check all that it printed, use wait_for_exit and then assert_log with no timeout"
+            raise wait.failure(
+                f"{show_duration(watch)} to pass without {' or '.join(map(describe, banned))}", hint=hint
+            )
+        if not self.path.exists() or self._stale():
             raise StepFailure(*self.what_it_holds())
 
     def what_it_holds(self) -> tuple[str, str | None]:
         """Returns the state of the log for a failure's message, and a hint."""
         if not self.path.exists():
             return f"{self.path} does not exist", None
-        if self._reader.stale and self.program:
-            hint = "if an earlier program wrote it, name that one with `of`"
+        hint = "if an earlier program wrote it, name that one with `of`"
+        if self.program and self._stale():
             return f"{self.path.name} has not been written since {self.program.name} was launched", hint
+        if self.program and self._reader.passed_over:
+            old = f"its first {self._reader.passed_over} bytes are from before {self.program.name} was launched"
+            return f"{old}, and do not count; it ends:\n{tail(self.path)}", hint
         if self.program and self.path == self.program.log:
             return self.program.output_tail(), None
         return f"it ends:\n{text}" if (text := tail(self.path)) else "it is empty", None

@@ -20,12 +20,13 @@ _WINDOW_AND_LOG_REST_SECONDS = 0.01
 class Lookout:
     """Judges one target when a look is due. After each look it rests for at least as long as the look took.
 
-    Inside a frame loop on the real clock, text is read in a thread, since a reading would stall the loop.
+    Inside a frame loop on the real clock, text is read in a thread, since a reading would stall the loop. A lookout in
+    the `background` of a whole run always reads so, and never waits for the program.
     """
 
-    def __init__(self, ctx: Context, finder: Finder) -> None:
+    def __init__(self, ctx: Context, finder: Finder, background: bool = False) -> None:
         self.finder = finder
-        self._ctx = ctx
+        self._ctx, self._background = ctx, background
         self._due = -math.inf
         self._least_rest = 0 if finder.needs_view else _WINDOW_AND_LOG_REST_SECONDS
         if isinstance(finder, TextFinder):
@@ -39,7 +40,7 @@ class Lookout:
     def look_now(self, view: Callable[[], WindowImage]) -> Sighting | None:
         """Returns the sighting if the target holds."""
         began = self._ctx.clock.now()
-        sighting = self.finder.look(view() if self.finder.needs_view else None, self._keep_going)
+        sighting = self.finder.look(self._vetted(view()) if self.finder.needs_view else None, self._keep_going)
         self._rest(began)
         return sighting if self.finder.holds(sighting) else None
 
@@ -52,9 +53,11 @@ class Lookout:
             return sighting if self.finder.holds(sighting := reading.result()) else None
         if self._reading or clock.now() < self._due:
             return None
-        if not (isinstance(self.finder, TextFinder) and self._ctx.reactions.steering) or clock.virtual:
+        hurried = self._background or self._ctx.reactions.steering
+        if not (isinstance(self.finder, TextFinder) and hurried) or clock.virtual:
             return self.look_now(view)
-        self._began, self._reading = clock.now(), self._thread.submit(self._read, self.finder, view())
+        self._began = clock.now()
+        self._reading = self._thread.submit(self._read, self.finder, self._vetted(view()))
         return None
 
     def postpone(self, seconds: float) -> None:
@@ -67,15 +70,19 @@ class Lookout:
         if self._threads_finder:
             self._threads_finder.reader.close()
 
+    def _vetted(self, view: WindowImage) -> WindowImage | None:
+        return view if self._background else self.finder.vetted(view)
+
     def _keep_going(self) -> bool:
-        self._ctx.sleep(0)
+        if not self._background:
+            self._ctx.sleep(0)
         return True
 
     def _rest(self, began: float) -> None:
         now = self._ctx.clock.now()
         self._due = now + max(now - began, self._least_rest)
 
-    def _read(self, finder: TextFinder, view: WindowImage) -> Sighting:
+    def _read(self, finder: TextFinder, view: WindowImage | None) -> Sighting:
         if self._threads_finder is None:  # a reader serves one thread
             reader = finder.open_reader()
             self._threads_finder = copy.copy(finder)

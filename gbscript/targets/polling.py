@@ -74,6 +74,11 @@ class Poll:
     def elapsed(self) -> float:
         return self._clock.now() - self._started
 
+    @property
+    def cut_short(self) -> bool:
+        """Whether the program has ended before the time was up."""
+        return self.program_ended and self.elapsed < self._timeout
+
     def __iter__(self) -> Iterator[None]:
         self._clock.settle()
         while True:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from typing import Any
 
 from gbscript.geometry import WindowImage
@@ -27,11 +26,11 @@ class WindowFinder(Finder):
         self, view: WindowImage | None, keep_going: Callable[[], bool] = lambda: True, every: bool = False
     ) -> Sighting:
         windows = self._ctx.desktop.visible()
-        finds = [
-            Find({"title": window.title, "id": window.id} | window.box._asdict(), window.title)
-            for window in windows
-            if self._title in window.title and self._owner in (None, self._ctx.programs.owner(window.pid))
+        found = [
+            w for w in windows if self._title in w.title and self._owner in (None, self._ctx.programs.owner(w.pid))
         ]
+        self._ctx.reactions.known_windows.update((window.id, window.pid) for window in found)
+        finds = [Find(window.fields(), window.title) for window in found]
         titles = ", ".join(f"'{window.title}'" for window in windows)
         return Sighting(finds, saw=f"the windows are: {titles}" if windows else "there are no windows")
 
@@ -53,12 +52,9 @@ class LogFinder(Finder):
         if self._ctx.programs.latest is None:
             return Sighting(doubt=_NO_PROGRAM, saw=_NO_PROGRAM)
         if self._search is None or self._search.program is not program_named(self._ctx, self._of):
-            self._search, self._forgotten = LogSearch(self._ctx, self._of, None, new=False), 0
-        # Only `assert_log` moves the place from which `assert_log: {new: true}` searches.
-        marks = dict(self._ctx.programs.log_marks)
+            # Only `assert_log` moves the place from which `assert_log: {new: true}` searches.
+            self._search, self._forgotten = LogSearch(self._ctx, self._of, None, new=False, moves_mark=False), 0
         matches = self._search.look(self._text, final=self.gone)[self._forgotten :]
-        self._ctx.programs.log_marks.clear()
-        self._ctx.programs.log_marks.update(marks)
         return Sighting([Find(match, match["line"]) for match in (matches if every else matches[:1])])
 
     def explain(self, sighting: Sighting) -> tuple[str | None, str | None]:
@@ -72,7 +68,7 @@ class LogFinder(Finder):
 
 
 class ExitFinder(Finder):
-    """Finds that a program has ended. A step that settles on this accepts the end, whatever its status."""
+    """Finds that a program has ended. An end that its `codes` do not accept is a crash all the same."""
 
     def __init__(self, ctx: Context, of: int | None) -> None:
         self._ctx = ctx
@@ -93,13 +89,9 @@ class ExitFinder(Finder):
     def explain(self, sighting: Sighting) -> tuple[str | None, str | None]:
         return sighting.finds[0].label if sighting.finds else sighting.saw, None
 
-    def awaiting(self) -> AbstractContextManager[object]:
-        return super().awaiting() if self.gone else self._ctx.programs.awaiting(self._awaited)
-
     def accept(self, sighting: Sighting) -> dict[str, Any]:
         if not self.gone:
-            if self._awaited.code and not self._awaited.exit_accepted:
-                self._ctx.warn(f"{self._awaited.exit_description()}, which `exit: true` accepted")
+            self._ctx.sleep(0)  # raises if the end is a crash
             self._awaited.exit_accepted = True
         return super().accept(sighting)
 

@@ -4,24 +4,25 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Any
 
 from gbscript.geometry import Box, WindowImage
 from gbscript.step_api.context import Context
 from gbscript.targets.polling import program_on_screen
-from gbscript.targets.wait import Finder, Sighting, part_of, with_changes
-
-if TYPE_CHECKING:
-    pass
+from gbscript.targets.wait import Finder, Sighting, is_blank, part_of, with_changes
 
 MOST_FINDS = 5000
 """The most matches that one look gives."""
+_GROUND_SHARE = 0.5
+"""A colour that fills this much of a picture is its ground."""
 
 
 class ScreenFinder(Finder):
     """Searches a region of each view, unless the region's pixels are those that were searched last."""
 
     needs_view = True
+    may_be_misread = True
+    """Whether the target can show and yet not be found, so that its absence says little until it has been seen."""
 
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
@@ -46,4 +47,24 @@ class ScreenFinder(Finder):
         if sighting is None or sighting.doubt or all_of_them != every or changed:
             sighting = self.search(part, keep_going, every)
         self._searched = part, every, sighting
+        if sighting.finds:
+            self._ctx.reactions.seen.add(self.wanted.casefold())
         return Sighting(sighting.finds, sighting.doubt or part.doubt, view, sighting.near, sighting.saw)
+
+    def vetted(self, view: WindowImage | None) -> WindowImage | None:
+        """Doubts a blank window, unless it is the ground on which things stood and its program still answers."""
+        if not (view and self.gone) or view.doubt or not is_blank(view.pixels):
+            return view
+        drawn = self._ctx.reactions.last_drawn
+        if drawn is not None and (drawn == view.pixels[0, 0]).all(axis=2).mean() < _GROUND_SHARE:
+            return view._replace(doubt="the whole window has gone blank")
+        if not self._ctx.desktop.answers():
+            return view._replace(doubt="the window is blank, and its program is not reading its events")
+        return view
+
+    def accept(self, sighting: Sighting) -> dict[str, Any]:
+        if self.gone and self.may_be_misread and self.wanted.casefold() not in self._ctx.reactions.seen:
+            self._ctx.warn(f"{self.wanted} counts as gone, but was never seen: it may show in a form that is not found")
+        for box in (find.box for find in sighting.finds if find.box):
+            self._ctx.reactions.known_windows.update((w.id, w.pid) for w in self._ctx.desktop.attached_at(box.centre))
+        return super().accept(sighting)

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gbscript.errors import InvalidInput, StepFailure, WindowGone
-from gbscript.geometry import Box, Marks, Paths, WindowImage
+from gbscript.geometry import Box, Image, Marks, Paths, WindowImage
 from gbscript.language.durations import show_duration
 from gbscript.language.values import number_or_text
 from gbscript.step_api.context import Context
@@ -24,6 +23,7 @@ _FIRST_DRAW_SECONDS = 0.5
 """A step that looks only once waits this long for a new window to draw something."""
 _BLANK_SECONDS = 2.0
 """A new window that stays blank for this long is taken to show just that, so that a target can be gone from it."""
+_SAMPLE_STEP_PX = 16
 
 
 class RegionOutside(StepFailure):
@@ -80,6 +80,10 @@ class Finder(ABC):
     ) -> Sighting:
         """Returns the best match or, with `every`, all of them. A long search asks `keep_going` between its parts."""
 
+    def vetted(self, view: WindowImage | None) -> WindowImage | None:
+        """Returns a view of the live window with any doubt that this target casts on it. It may talk to the display."""
+        return view
+
     def holds(self, sighting: Sighting) -> bool:
         return not (sighting.finds or sighting.doubt) if self.gone else bool(sighting.finds)
 
@@ -91,10 +95,6 @@ class Finder(ABC):
         if self.gone:
             return "it is still there" if sighting.finds else sighting.doubt, None
         return sighting.saw, None
-
-    def awaiting(self) -> contextlib.AbstractContextManager[object]:
-        """Returns a context that stays open for as long as a step waits for the target."""
-        return contextlib.nullcontext()
 
     def accept(self, sighting: Sighting) -> dict[str, Any]:
         """Returns the fields for the script, once a step has settled on a sighting in which the target holds."""
@@ -109,20 +109,26 @@ class Finder(ABC):
         return [*([(self.region, "region")] if self.region else []), *(found or (() if self.gone else sighting.near))]
 
 
-def capture_view(ctx: Context) -> WindowImage:
-    """Returns the current window with its pop-ups, as it is now."""
+def is_blank(pixels: Image) -> bool:
+    """Returns whether a picture has one colour. A sample rules most pictures out, at a fraction of the cost."""
     from gbscript.vision.comparison import is_flat
 
+    return is_flat(pixels[::_SAMPLE_STEP_PX, ::_SAMPLE_STEP_PX]) and is_flat(pixels)
+
+
+def capture_view(ctx: Context) -> WindowImage:
+    """Returns the current window with its pop-ups, as it is now."""
     desktop, reactions = ctx.desktop, ctx.reactions
     frame = desktop.capture(popups=True)
     doubt, window = frame.covered, desktop.current
-    if window is None:
-        doubt = "no window shows" if is_flat(frame.pixels) else None
-    elif reactions.drawn_window != (window.id, window.pid) and ctx.clock.now() < desktop.chosen_at + _BLANK_SECONDS:
-        if is_flat(frame.pixels):
+    if not is_blank(frame.pixels):
+        reactions.drawn_window, reactions.last_drawn = (window.id, window.pid) if window else None, frame.pixels
+    elif window is None:
+        doubt = "no window shows"
+    elif reactions.drawn_window != (window.id, window.pid):
+        reactions.last_drawn = None
+        if ctx.clock.now() < desktop.chosen_at + _BLANK_SECONDS:
             doubt = "the window has drawn nothing yet"
-        else:
-            reactions.drawn_window = window.id, window.pid
     return WindowImage(frame.pixels, frame.offset, ctx.clock.now(), doubt, bool(frame.covered))
 
 
@@ -144,14 +150,9 @@ def await_first_draw(ctx: Context) -> None:
 
 
 def view_of_file(path: Path, region: Box | None = None) -> WindowImage:
-    import numpy as np
-    from PIL import Image as Pillow
+    from gbscript.vision.files import read_rgb
 
-    try:
-        with Pillow.open(path) as picture:
-            view = WindowImage(np.asarray(picture.convert("RGB")))
-    except (OSError, Pillow.DecompressionBombError) as error:
-        raise InvalidInput(f"cannot read {path.name} as a picture: {error}") from None
+    view = WindowImage(read_rgb(path))
     if (part := view.part(region)) is None:
         raise InvalidInput(f"the region {list(region or ())} lies outside the {view.box.w}x{view.box.h} picture")
     return part
@@ -202,17 +203,6 @@ def show_view(ctx: Context, view: WindowImage, marks: Marks, save: Path | None =
     ctx.show(view.pixels, marks, save, paths=paths)
 
 
-@contextlib.contextmanager
-def waiting_for(ctx: Context, finders: Sequence[Finder], timeout: float) -> Iterator[Poll]:
-    """Gives a wait that ends early only if the end of one program leaves all the targets without hope."""
-    with contextlib.ExitStack() as stack:
-        for finder in finders:
-            stack.enter_context(finder.awaiting())
-        shared = all(finder.program is finders[0].program for finder in finders)
-        pause = max(finder.game_time_between_looks for finder in finders) if ctx.clock.virtual else 0
-        yield Poll(ctx, timeout, finders[0].program if shared else None, least_pause=pause)
-
-
 def await_target(
     ctx: Context, finder: Finder, timeout: float, save: Path | None = None, file: WindowImage | None = None
 ) -> dict[str, Any]:
@@ -233,33 +223,33 @@ def await_any(
     since: dict[str, float] = {}
     needs_view = any(finder.needs_view for finder in finders.values())
     interruptions, closed = ctx.reactions.interruptions, None
-    with waiting_for(ctx, list(finders.values()), 0 if file else timeout) as wait:
-        for _ in wait:
-            if interruptions != ctx.reactions.interruptions:
-                interruptions, since = ctx.reactions.interruptions, {}
-            try:
-                view, closed = file or (capture_view(ctx) if needs_view else None), None
-            except WindowGone as gone:
-                view, closed = None, gone.message
-            for name, finder in finders.items():
-                if finder.needs_view and view is None:  # what a closed window shows is neither there nor gone
-                    since.pop(name, None)
-                    continue
-                sighting = sightings[name] = finder.look(view, wait.keep_going)
-                seen = sighting.view.time if sighting.view else ctx.clock.now()
-                if not finder.holds(sighting):
-                    since.pop(name, None)
-                elif seen - since.setdefault(name, seen) >= stable:
-                    if finder.gone and ctx.reactions.run_watches(at_once=True):
-                        break  # the interruption may only have hidden the target
-                    fields = finder.accept(sighting)
-                    if shown := sighting.view or view:
-                        marks = _named(name, finder.marks(sighting))
-                        if save and finder.region:  # the saved file is the part that was searched
-                            shown, marks = part_of(shown, finder.region), marks[1:]
-                        show_view(ctx, shown, marks, save)
-                    return name, fields
-        raise _failure(ctx, wait, finders, sightings, stable, closed)
+    # The wait ends early only if the end of one program leaves all the targets without hope.
+    program, *others = {finder.program for finder in finders.values()}
+    pause = max(finder.game_time_between_looks for finder in finders.values()) if ctx.clock.virtual else 0
+    wait = Poll(ctx, 0 if file else timeout, None if others else program, least_pause=pause)
+    for _ in wait:
+        if interruptions != ctx.reactions.interruptions:
+            interruptions, since = ctx.reactions.interruptions, {}
+        try:
+            view, closed = file or (capture_view(ctx) if needs_view else None), None
+        except WindowGone as gone:
+            view, closed = None, gone.message
+        for name, finder in finders.items():
+            if finder.needs_view and view is None:  # what a closed window shows is neither there nor gone
+                since.pop(name, None)
+                continue
+            sighting = sightings[name] = finder.look(view if file else finder.vetted(view), wait.keep_going)
+            seen = sighting.view.time if sighting.view else ctx.clock.now()
+            if not finder.holds(sighting):
+                since.pop(name, None)
+            elif seen - since.setdefault(name, seen) >= stable:
+                if finder.gone and ctx.reactions.run_watches(at_once=True):
+                    break  # the interruption may only have hidden the target
+                fields = finder.accept(sighting)
+                if shown := sighting.view or view:
+                    show_view(ctx, shown, _named(name, finder.marks(sighting)), save)
+                return name, fields
+    raise _failure(ctx, wait, finders, sightings, stable, closed)
 
 
 def _named(name: str, marks: Marks) -> Marks:

@@ -21,7 +21,9 @@ from gbscript.x11.windows import Window, Windows
 _NEW_WINDOW_SECONDS, _REPLACEMENT_SECONDS = 2.0, 0.3
 """SDL and others destroy their first window and map another, so a window this new is waited for this long."""
 _MANAGER_SECONDS = 1.0
-"""How long a window manager may take to raise a window."""
+"""How long a window manager may take to raise a window, or a program to take the focus."""
+_ANSWER_SECONDS = 0.5
+"""How long a program that reads its events may take over a ping: a frame of the slowest game."""
 
 
 class Desktop:
@@ -50,7 +52,11 @@ class Desktop:
         self._view: View | None = None
         self._view_key: object = None
         self._always_on_top: set[int] = set()
-        self._ever_chosen: set[int] = set()
+        self.ever_chosen: dict[int, int | None] = {}
+        """The process of each window that has been current, by the window's id."""
+        self.keeps_frames = False
+        self.frame_before_input: Frame | None = None
+        """With `keeps_frames`, what showed when input was last about to be sent."""
 
     @server_alive()
     def visible(self) -> list[Window]:
@@ -59,39 +65,45 @@ class Desktop:
     @server_alive()
     def choose(self, window: Window, wanted: Callable[[Window], bool]) -> bool:
         """Makes the window current, and returns whether it took the focus. `wanted` recognises a replacement."""
+        if self.current is None or self.current.id != window.id:
+            self.frame_before_input = None
         self.current, self._wanted, self.chosen_at = window, wanted, self._clock.now()
         before = self._view_of(window)
-        self._ever_chosen.add(window.id)
+        self.ever_chosen[window.id] = window.pid
         dialogs = [other for other in before.attached if self._seems_modal(other)]
         for raised in (window, *dialogs, *(other for other in before.attached if other.popup)):
             self.windows.configure(raised.id, stack_mode=X.Above)
         target = dialogs[-1] if dialogs else window
-        self.windows.focus(target.id)
+        self._focus(target.id)
         self._clock.settle()
         self._finish_uncovering(before)
         return self.windows.has_focus(target.id)
 
+    def _focus(self, window_id: int) -> None:
+        self.windows.focus(window_id, lambda taken: wait_until(self._clock, taken, _MANAGER_SECONDS))
+
     def forget_windows(self) -> None:
         """Makes no window current, and forgets all earlier ones, whose ids the server will give out again."""
-        self.current = self._view = None
+        self.current = self._view = self.frame_before_input = None
         self._always_on_top.clear()
-        self._ever_chosen.clear()
+        self.ever_chosen.clear()
 
     def _seems_modal(self, dialog: Window) -> bool:
         """Guesses where the toolkit does not say. A script that turns from a dialog to its parent knows better."""
-        if dialog.modal is not None or dialog.popup or dialog.id in self._ever_chosen:
+        if dialog.modal is not None or dialog.popup or dialog.id in self.ever_chosen:
             return bool(dialog.modal)
         return dialog.dialog or self.windows.has_focus(dialog.id)
 
     @contextlib.contextmanager
     def keeping_current(self) -> Iterator[None]:
-        """Makes the current window current again after the block, if the block chose another."""
-        window, wanted, chosen_at = self.current, self._wanted, self.chosen_at
+        """Puts back the current window, and the frame before the last input, after the block."""
+        window, wanted, chosen_at, frame = self.current, self._wanted, self.chosen_at, self.frame_before_input
         yield
         if self._wanted is not wanted:
             if window and self.windows.locate(window.id):
                 self.choose(window, wanted)
             self.current, self._wanted, self.chosen_at = window, wanted, chosen_at
+        self.frame_before_input = frame
 
     @server_alive()
     def area(self) -> Box:
@@ -136,7 +148,7 @@ class Desktop:
             if cover.id == cover.top:
                 self.windows.configure(cover.id, sibling=view.window.top, stack_mode=X.Below)
         if self.connection.managed():
-            self.windows.focus(view.window.id)
+            self._focus(view.window.id)
         self._finish_uncovering(view)
         self.area()
         return self._view_of(self.current)
@@ -164,10 +176,19 @@ class Desktop:
         return self.current is None or self._reaction.wait(self.current)
 
     @server_alive()
-    def settle_dialogs(self) -> None:
-        """Lets the program catch up if a dialog is open: the last input may be about to close the dialog."""
+    def answers(self) -> bool:
+        """Returns whether the current window's program is reading its events, as far as a ping can tell."""
+        return self.current is None or self._reaction.answers(self.current, _ANSWER_SECONDS)
+
+    @server_alive()
+    def prepare_for_input(self) -> None:
+        """Lets the program catch up if a dialog is open, which the last input may be closing, and keeps the frame."""
         if (view := self.view()) and any(taker != view.window and not taker.popup for taker in view.key_takers()):
             self.catch_up()
+        if self.keeps_frames:
+            self.frame_before_input = self.capture(popups=True)
+
+    settle_dialogs = prepare_for_input
 
     @server_alive()
     def claim_input(self) -> frozenset[int]:
@@ -181,7 +202,7 @@ class Desktop:
         if not self.private:
             return frozenset().union(*(self.windows.family(taker.id) for taker in takers))
         if not any(self.windows.has_focus(taker.id) for taker in takers):
-            self.windows.focus(takers[0].id)
+            self._focus(takers[0].id)
         return frozenset()
 
     @server_alive()
@@ -227,6 +248,22 @@ class Desktop:
         self.windows.locate(view.window.id)
         after = self._view_of(view.window)
         return after.masked(frame) if after is not view and after.covers else frame
+
+    @server_alive()
+    def capture_other(self, window: Window) -> Frame:
+        """Captures a window that is not current. If others cover it, it is raised and asked to draw again."""
+        if any(other.outer.intersection(window.box) for other in self._view_of(window).above):
+            self.windows.configure(window.id, stack_mode=X.Above)
+            self.windows.repaint(window.box)
+            self._reaction.wait(window)
+        return self.grabber.capture(window.box, (window.box.x, window.box.y))
+
+    def attached_at(self, point: tuple[int, int]) -> list[Window]:
+        """Returns the menus and dialogs that lay over a point of the current window when it was last captured."""
+        if (view := self._view) is None:
+            return []
+        spot = Box(*point, 1, 1).moved(*view.window.box[:2])
+        return [window for window in view.attached if window.box.intersection(spot)]
 
     def _holds(self, view: View, region: Box | None) -> bool:
         box = region.moved(*view.window.box[:2]).intersection(view.window.box) if region else view.window.box

@@ -59,15 +59,19 @@ class ReactionWaiter:
         self._pinger: Pinger | None = None
         self._restless: int | None = None
 
+    def answers(self, window: Window, seconds: float) -> bool:
+        """Returns False if the window takes pings, and neither answers one nor closes in this time."""
+        pinger = self._pinger = self._pinger or Pinger(self._address)
+        pinger.ask(window.id)
+        return wait_until(self._clock, lambda: pinger.answered() or not self._windows.locate(window.id), seconds)
+
     def wait(self, window: Window) -> bool:
         """Waits for the window's program, and returns False if the program takes pings and has not answered one.
 
         The answer comes from one thread only, and many programs take no pings, so all the program's threads and
         children must also be at rest.
         """
-        pinger = self._pinger = self._pinger or Pinger(self._address)
-        pinger.ask(window.id)
-        if not wait_until(self._clock, lambda: pinger.answered() or not self._windows.locate(window.id), _LONGEST_WAIT):
+        if not self.answers(window, _LONGEST_WAIT):
             return False
         if self._clock.virtual:  # the sleep ends with the program at rest; counting looks would vary from run to run
             self._clock.sleep(_NAP)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +51,10 @@ class Window:
     @property
     def description(self) -> str:
         return f"the window '{self.title}'" if self.title else "an untitled window"
+
+    def fields(self) -> dict[str, Any]:
+        """Returns the window as a script sees it."""
+        return {"title": self.title, "id": self.id} | self.box._asdict()
 
     def same_program(self, other: Window) -> bool:
         return self.client == other.client or (self.pid is not None and self.pid == other.pid)
@@ -171,9 +175,13 @@ class Windows:
         focus = self._connection.focus()
         return focus == window_id or focus in self.family(window_id)
 
-    def focus(self, window_id: int) -> None:
-        """Gives a window the keyboard. A window manager also raises the window."""
+    def focus(self, window_id: int, wait_until: Callable[[Callable[[], bool]], bool] | None = None) -> None:
+        """Gives a window the keyboard. A window manager also raises the window.
+
+        A window that takes the focus itself gets the time that `wait_until` allows to do so.
+        """
         window = self._connection.window(window_id)
+        offered = self._takes_focus_itself(window)
         if self._connection.managed():
             activate = event.ClientMessage(
                 window=window,
@@ -181,8 +189,26 @@ class Windows:
                 data=(32, [_FROM_A_PAGER, X.CurrentTime, 0, 0, 0]),
             )
             self._root.send_event(activate, X.SubstructureRedirectMask | X.SubstructureNotifyMask)
-        window.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
+        elif offered:
+            self._send_protocol(window, "WM_TAKE_FOCUS")
+        if not (offered and wait_until and wait_until(lambda: self.has_focus(window_id))):
+            window.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
         self._connection.focus()
+
+    def _takes_focus_itself(self, window: Any) -> bool:
+        """Returns whether the window ignores keys until a window manager offers it the focus, as Java's do."""
+        flags, wants_input, *_ = *self._numbers(window, "WM_HINTS"), 0, 0
+        return (
+            bool(flags & Xutil.InputHint) and not wants_input and self._lists(window, "WM_PROTOCOLS", "WM_TAKE_FOCUS")
+        )
+
+    def _send_protocol(self, window: Any, name: str) -> bool:
+        """Sends one of a window manager's messages, and returns False if the window does not take it."""
+        protocols, message = map(self._connection.get_atom, ("WM_PROTOCOLS", name))
+        if taken := message in self._numbers(window, "WM_PROTOCOLS"):
+            data = 32, [message, X.CurrentTime, 0, 0, 0]
+            window.send_event(event.ClientMessage(window=window, client_type=protocols, data=data))
+        return taken
 
     def configure(self, window_id: int, **changes: int) -> None:
         """Asks for a new place, size or position in the stack. A window manager answers later, or refuses."""
@@ -211,12 +237,7 @@ class Windows:
     def ask_to_close(self, window_id: int) -> bool:
         """Asks a window to close. If it takes no such request, disconnects its program instead and returns False."""
         window = self._connection.window(window_id)
-        protocols, delete = map(self._connection.get_atom, ("WM_PROTOCOLS", "WM_DELETE_WINDOW"))
-        if asked := delete in self._numbers(window, "WM_PROTOCOLS"):
-            window.send_event(
-                event.ClientMessage(window=window, client_type=protocols, data=(32, [delete, 0, 0, 0, 0]))
-            )
-        else:
+        if not (asked := self._send_protocol(window, "WM_DELETE_WINDOW")):
             window.kill_client()
         self._connection.focus()
         return asked

@@ -44,9 +44,9 @@ class Stage:
         self.session = gbscript.Session(folder / "out", size="800x600", report=False, **options)
         self.open()
 
-    def open(self):
+    def open(self, codes=(0,)):
         self.run(f"""
-            - launch: {{command: [{sys.executable}, {CANVAS}, $DIR, Canvas], as: canvas}}
+            - launch: {{command: [{sys.executable}, {CANVAS}, $DIR, Canvas], codes: {list(codes)}, as: canvas}}
             - wait_for_window: {{title: Canvas, of: canvas, timeout: 60s}}
         """)
         self._log, self._read = Path(self.session.names["canvas"]["log"]), 0

@@ -64,12 +64,12 @@ def test_a_picture_at_another_size_needs_scale_and_the_failure_says_which(stage)
     ] * 2
 
 
-def test_a_match_inside_a_word_is_marked_and_whole_refuses_it(stage):
+def test_a_match_inside_a_word_needs_whole_false_and_is_marked(stage):
     stage.play(picture(("Disconnected", 40, 40)))
-    assert stage.run("- ocr_find: {text: Connected, as: found}")["found"]["inside_word"]
-    entry = stage.entry("ocr_find")
-    assert ("whole: true" in entry["note"], labels(entry["frames"][0])) == (True, ["Disconnected (inside a word)"])
-    assert "'Disconnected'" in stage.fails("- ocr_find: {text: Connected, whole: true, timeout: 0s}")
+    assert stage.run("- wait_for: {text: Connected, whole: false, as: found}")["found"]["inside_word"]
+    assert labels(stage.entry("wait_for")["frames"][0]) == ["Disconnected (inside a word)"]
+    for step in ("ocr_find", "wait_for", "click"):
+        assert "whole: false" in stage.fails(f"- {step}: {{text: Connected, timeout: 0s}}")
 
 
 def test_a_failed_find_with_a_region_keeps_the_window_with_the_region_on_it(stage):
@@ -134,7 +134,9 @@ def test_nothing_is_gone_from_a_window_that_is_blank_or_closed(stage):
     assert "has drawn nothing yet" in stage.fails('- wait_for: {color: "#ff0000", gone: true, timeout: 50ms}')
 
 
-def test_a_crash_can_be_a_branch_and_a_log_line_a_target(stage):
+def test_an_accepted_crash_can_be_a_branch_and_a_log_line_a_target(stage):
+    stage.run("- stop")
+    stage.open(codes=[-9])
     stage.play(picture(RED))
     names = stage.run("""
         - press: b
@@ -206,14 +208,17 @@ def test_a_watch_answers_each_line_once_and_gives_the_window_back(stage):
     ("step", "message"),
     [
         ("wait_for: {color: reddish}", "is not a colour"),
-        ("wait_for: {gone: true}", "needs one of text, regex, image, color, window, log, exit, any"),
+        ("wait_for: {gone: true}", "needs one of text, regex, image, color, changed, window, log, exit, any"),
         ("wait_for: {any: {a: {text: x, color: [0, 0, 0]}}}", "takes text or color, not both"),
         ("wait_for: {any: {a: {region: [0, 0, 5, 5]}}}", "a target needs one of"),
         ("wait_for: {any: {a: {txet: x}}}", "a target has no key 'txet'"),
         ("wait_for: {any: {a: {image: none.png}}}", "there is no file"),
         ("wait_for: {any: {a: {text: x}}, gone: true}", "gone belongs inside each target"),
         ("wait_for: {text: x, stable: 2s, timeout: 1s}", "could never pass"),
-        ("wait_for: {log: x, region: [0, 0, 5, 5]}", "region goes with text or regex or image or color, not with log"),
+        (
+            "wait_for: {log: x, region: [0, 0, 5, 5]}",
+            "region goes with text or regex or image or color or changed, not with log",
+        ),
         ("look: {color: [0, 0, 0], min_area: 9, max_area: 3}", "max_area is less than min_area"),
         ("look: {image: test.gbs.yaml, scale: [2, 1]}", "the smaller one first"),
         ("click: {window: Menu}", "click has no argument 'window'"),

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from gbscript.errors import StepFailure
 from gbscript.language.patterns import compile_pattern
+from gbscript.step_api.watch_state import Reactions
 from gbscript.targets.log_search import LogSearch
 
 
@@ -21,6 +22,7 @@ class Log:
         self.path.write_bytes(b"")
         programs, clock = SimpleNamespace(latest=None, log_marks={}), SimpleNamespace(now=lambda: self.now)
         self.ctx = SimpleNamespace(out=folder, programs=programs, clock=clock, sleep=lambda seconds: None)
+        self.ctx.reactions = Reactions()
 
     def write(self, data):
         with self.path.open("ab") as file:
@@ -163,14 +165,14 @@ def test_a_pipe_is_no_log(workspace):
 
 def test_a_pass_that_says_little_gets_a_warning(workspace):
     record = workspace.passes(r"""
-        - run: echo won=false
+        - run: echo won=maybe
         - assert_log: {regex: 'won=(?P<won>\w+)', as: m}
         - assert: ${m.won}
         - assert: ${[n > 1 for n in [1, 2]]}
         - assert_log: {regex: 'won|'}
-        - assert: ${m and m.won == 'false'}
+        - assert: ${m and m.won == 'maybe'}
     """)
     text, listed, empty = record.data["warnings"]
-    assert text.startswith('line 3: ${m.won} is the text "false"')
+    assert text.startswith('line 3: ${m.won} is the text "maybe"')
     assert "use all() or any()" in listed
     assert "/won|/ can match empty text" in empty
