@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-import PIL.Image
 
 from gbscript.authoring.files import write_new
 from gbscript.authoring.sources import Snapshot
 from gbscript.authoring.spelling import step_line
 from gbscript.authoring.targets import window_step
+from gbscript.checker.registry import built_in_steps
 from gbscript.errors import InvalidInput
 from gbscript.geometry import Box, Image
-from gbscript.lanes.calibration import NotSure, find_playfield
-from gbscript.lanes.steps.calibrate import marks_of
+from gbscript.results.pictures import encode_png
+from gbscript.step_api.suggesting import SuggestingStep
 from gbscript.vision.ocr import Reader, TextBox, as_text
 from gbscript.vision.ocr.cutting import cut_glyphs
 from gbscript.vision.ocr.fonts import file_name_of, load_font
@@ -39,7 +37,7 @@ class Finding:
 
 
 def survey(snapshot: Snapshot, language: str) -> list[Finding]:
-    return [*_windows(snapshot), *_texts(snapshot, language), *_lanes(snapshot)]
+    return [*_windows(snapshot), *_texts(snapshot, language), *_suggestions(snapshot)]
 
 
 def _windows(snapshot: Snapshot) -> Iterator[Finding]:
@@ -71,21 +69,16 @@ def _aim(reader: Reader, pixels: Image, line: TextBox, offset: tuple[int, int]) 
     return {"point": line.box.moved(*offset).centre}
 
 
-def _lanes(snapshot: Snapshot) -> Iterator[Finding]:
-    try:
-        playfield = find_playfield(snapshot.frames)
-    except NotSure:
-        return
-    *lanes, line = (box.moved(*snapshot.offset) for box, _ in marks_of(playfield))
-    what = f"x = {', '.join(str(lane.centre[0]) for lane in lanes)}; judgment line at y = {line.y}"
-    step = step_line("calibrate_lanes", {"count": len(lanes), "as": "lanes"})
-    yield Finding("lanes", what, Box(line.x, lanes[0].y, line.w, lanes[0].h), step, (*lanes, line))
+def _suggestions(snapshot: Snapshot) -> Iterator[Finding]:
+    for name, step in built_in_steps().items():
+        if issubclass(step, SuggestingStep) and (seen := step.suggest(snapshot.frames, snapshot.offset)):
+            yield Finding(seen.kind, seen.what, seen.box, step_line(name, seen.arguments), seen.parts)
 
 
 def cut_template(snapshot: Snapshot, region: Box, path: Path) -> tuple[Finding, str | None]:
     """Saves a region for image_find. Gives a warning too, if a search for it ends up elsewhere."""
     pixels = snapshot.frames[-1]
-    write_new({path: _png(_cropped(snapshot, region))})
+    write_new({path: encode_png(_cropped(snapshot, region))})
     found = best_match(pixels, load_template(path)).box.moved(*snapshot.offset)
     warning = f"{path} matches at {list(found)} as well; cut a region with more detail, or give image_find a region"
     finding = Finding("template", str(path), region, step_line("image_find", str(path)))
@@ -98,7 +91,7 @@ def cut_font(snapshot: Snapshot, region: Box | None, text: str, folder: Path) ->
     region = region or Box(*snapshot.offset, width, height)
     pixels = _cropped(snapshot, region)
     pictures = {folder / file_name_of(character): glyph for character, glyph in cut_glyphs(pixels, text).items()}
-    write_new({path: _png(glyph) for path, glyph in pictures.items() if not path.exists()})
+    write_new({path: encode_png(glyph) for path, glyph in pictures.items() if not path.exists()})
     held = "".join(sorted({glyph.character for glyph in load_font(folder).glyphs}))
     what = f"the folder holds {held} and reads {as_text(Reader(glyphs=folder).read(pixels))!r} here"
     return Finding(
@@ -112,9 +105,3 @@ def _cropped(snapshot: Snapshot, region: Box) -> Image:
     if whole.intersection(box) != box:
         raise InvalidInput(f"the region {list(region)} does not lie within the {whole.w}x{whole.h} picture")
     return box.crop(pixels)
-
-
-def _png(pixels: Image) -> bytes:
-    png = io.BytesIO()
-    PIL.Image.fromarray(pixels).save(png, "PNG")
-    return png.getvalue()

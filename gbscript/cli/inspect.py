@@ -172,17 +172,18 @@ def _clear(out: Path, source: Path | None) -> None:
 
 
 def _save(snapshot: Snapshot, findings: list[Finding], out: Path, with_frame: bool) -> dict[str, str]:
-    import PIL.Image
+    import numpy as np
 
     from gbscript.authoring.annotation import annotate
     from gbscript.results.folder import written_whole
+    from gbscript.results.pictures import encode_png
 
-    pictures = {"annotated": annotate(snapshot.frames[-1], snapshot.offset, findings)}
+    pictures = {"annotated": np.asarray(annotate(snapshot.frames[-1], snapshot.offset, findings))}
     if with_frame:
-        pictures["frame"] = PIL.Image.fromarray(snapshot.frames[-1])
+        pictures["frame"] = snapshot.frames[-1]
     for name, picture in pictures.items():
         with written_whole(out / f"{name}.png") as partial:
-            picture.save(partial, "PNG")
+            partial.write_bytes(encode_png(picture))
     return {name: shown_path(out / f"{name}.png") for name in pictures}
 
 

@@ -8,13 +8,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from gbscript.geometry import Box
-from gbscript.language.durations import show_duration
 from gbscript.step_api.arguments import Colour, Duration, InputPath, OutputPath, Point, Region
 from gbscript.step_api.base import Step, Timeable, Waiting
 from gbscript.step_api.context import Context
 from gbscript.targets.arguments import Scale, Share, Tolerance, prepare_targets
 from gbscript.targets.picture_finders import PictureFinder, PixelFinder, colour_at, pixel_marks
 from gbscript.targets.polling import Poll, program_on_screen
+from gbscript.targets.stillness import await_stillness
 from gbscript.targets.wait import await_first_draw, await_target, current_view, show_view, uncovered_part
 from gbscript.timeline.events import Event
 
@@ -97,21 +97,8 @@ class WaitUntilStill(Waiting):
     """The share of pixels that may change all the same."""
 
     def run(self, ctx: Context) -> None:
-        from gbscript.vision.comparison import differing
-
         wait = Poll(ctx, self.timeout, program_on_screen(ctx))
-        settled, since, saw = None, 0.0, None
-        for frame in wait.frames(self.region):
-            comparable = settled is not None and settled.shape == frame.pixels.shape and not frame.covered
-            changed = float(differing(settled, frame.pixels).mean()) if settled is not None and comparable else 1.0
-            if changed > self.tolerance or not comparable:
-                settled, since = frame.pixels, wait.elapsed
-                saw = frame.covered or f"its last change was to {changed:.2%} of the pixels"
-            elif wait.elapsed - since >= self.duration:
-                return
-        if settled is not None:
-            ctx.show(settled)
-        raise wait.failure(f"the picture to be still for {show_duration(self.duration)}", saw)
+        await_stillness(ctx, wait, wait.frames(self.region), self.duration, tolerance=self.tolerance)
 
 
 class Screenshot(Timeable):

@@ -24,11 +24,12 @@ SCRIPT = """
 """
 
 
-def play_synced(workspace, environment, until_ms, **variables):
+def play_synced(workspace, environment, until_ms, clock="real", **variables):
     """Plays the beginning of the hard song. Gives the run's record and the game's log."""
     notes = [note for note in read_beatmap(EXAMPLE / "hard.beatmap").notes if note.time_ms <= until_ms]
     workspace.write("".join(f"{note.time_ms},{note.lane}\n" for note in notes), "song.csv")
-    record = workspace.passes(SCRIPT, variables={"game": str(EXAMPLE / "game.py"), "env": environment} | variables)
+    variables |= {"game": str(EXAMPLE / "game.py"), "env": environment}
+    record = workspace.passes(SCRIPT, variables=variables, clock=clock)
     return record, list(csv.DictReader((workspace.out / "hits").read_text().splitlines()))
 
 

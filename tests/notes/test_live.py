@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from statistics import median
 
 import pytest
 
@@ -17,11 +16,23 @@ ON_A_PROBE = """
 """
 
 
-@pytest.mark.realtime
-def test_the_clock_is_moved_when_the_game_stalls(workspace):
-    record, log = play_synced(workspace, {"RHYTHM_STALL": "2500:200", "RHYTHM_SEED": "1"}, until_ms=6000)
-    assert abs(median(late_by(log, since_ms=3500))) <= 40
-    assert record.timelines[0]["clock"]["drift_ms"] == pytest.approx(200, abs=40)
+def play_on_game_time(workspace, **environment):
+    environment |= {"RHYTHM_INPUT_HZ": "1000", "RHYTHM_SEED": "1"}
+    return play_synced(workspace, environment, until_ms=4500, clock="virtual")
+
+
+def test_every_press_is_within_3_ms_before_a_stall_and_from_a_second_after_it(workspace):
+    record, log = play_on_game_time(workspace, RHYTHM_STALL="2300:200")
+    before = late_by(row for row in log if int(row["t_ms"]) < 2100)
+    for errors in (before, late_by(log, since_ms=3300)):
+        assert len(errors) >= 5 and max(map(abs, errors)) <= 3
+    assert record.timelines[0]["clock"]["drift_ms"] == pytest.approx(200, abs=3)
+
+
+@pytest.mark.long
+def test_every_press_is_within_3_ms_of_a_clock_that_runs_fast(workspace):
+    _, log = play_on_game_time(workspace, RHYTHM_CLOCK_RATE="1.005")
+    assert max(map(abs, late_by(log))) <= 3
 
 
 @pytest.mark.realtime

@@ -5,17 +5,18 @@ from __future__ import annotations
 import importlib
 import itertools
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from gbscript.errors import StepFailure
-from gbscript.geometry import Box
+from gbscript.geometry import Box, Image
 from gbscript.lanes.playfield import FEWEST_LANES, MOST_LANES, Lane, Playfield
 from gbscript.step_api.arguments import OutputPath, Region
 from gbscript.step_api.base import Arguments, Waiting
 from gbscript.step_api.context import Context
+from gbscript.step_api.suggesting import SuggestingStep, Suggestion
 from gbscript.targets.polling import Poll, program_on_screen
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class Calibration(Arguments, extra="ignore"):
         return FrameSampler(lambda box: grabber.capture(box.moved(area.x, area.y), area[:2]), playfield, ctx.clock)
 
 
-class CalibrateLanes(Waiting):
+class CalibrateLanes(Waiting, SuggestingStep):
     """Finds the lanes and the judgment line in the live picture. If it does not become sure, it fails.
 
     Gives `window_x`, `window_y`, `lanes` (each with `idx`, its centre `x_px` and `width_px`), `judge_line_y_px`,
@@ -85,6 +86,18 @@ class CalibrateLanes(Waiting):
     @classmethod
     def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
         importlib.import_module("gbscript.lanes.calibration")
+
+    @classmethod
+    def suggest(cls, frames: Sequence[Image], offset: tuple[int, int]) -> Suggestion | None:
+        from gbscript.lanes.calibration import NotSure, find_playfield
+
+        try:
+            *lanes, line = (box.moved(*offset) for box, _ in marks_of(find_playfield(frames)))
+        except NotSure:
+            return None
+        what = f"x = {', '.join(str(lane.centre[0]) for lane in lanes)}; judgment line at y = {line.y}"
+        box = Box(line.x, lanes[0].y, line.w, lanes[0].h)
+        return Suggestion("lanes", what, box, (*lanes, line), {"count": len(lanes), "as": "lanes"})
 
     def run(self, ctx: Context) -> dict[str, Any]:
         from gbscript.lanes.calibration import LaneFinder, NotSure

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gbscript.geometry import Image
-from gbscript.language.durations import show_duration
 from gbscript.step_api.arguments import Duration, Region
 from gbscript.step_api.base import Arguments
 from gbscript.step_api.context import Context
 from gbscript.targets.polling import Poll, program_on_screen
+from gbscript.targets.stillness import await_stillness
 
 if TYPE_CHECKING:
+    from gbscript.x11.capture import Frame
     from gbscript.x11.ping import Pinger
 
 _LOOK_EVERY = 0.008
-_LONGEST_CREDIT = 0.025
+_LONGEST_GAP = 0.025
 """The most that one look adds to the quiet time. A longer gap may be a stall, in which nothing could move."""
+_HINT = "watch a part of it with `settle: {region: ...}`, or wait in `observe` and give `settle: false`"
 
 
 class Settle(Arguments):
@@ -34,31 +37,24 @@ class Settle(Arguments):
     def wait(self, ctx: Context, pinger: Pinger, before: Image | None) -> None:
         """Waits for the picture to rest. `before` is the region before the action, or None as the program starts."""
         wait = Poll(ctx, self.timeout, program_on_screen(ctx), _LOOK_EVERY)
-        needed = max(self.react, self.still)
-        last, quiet, looked, answering = before, 0.0, 0.0, True
-        self._ask(ctx, pinger)
-        for _ in wait:
-            answering = pinger.answered()
-            pixels = ctx.desktop.capture(self.region).pixels
-            if not answering:
-                continue
-            if last is None or pixels.shape != last.shape or (pixels != last).any():
-                last, quiet = pixels, 0.0
-                needed = needed if before is None else self.still
-            else:
-                quiet += min(wait.elapsed - looked, _LONGEST_CREDIT)
-                if quiet >= needed:
-                    return
-            looked = wait.elapsed
-            self._ask(ctx, pinger)
-        ctx.show(pixels)
-        raise wait.failure(
-            f"the picture to be still for {show_duration(needed)}",
-            None if answering else "the program is not reading its events",
-            "watch a part of it with `settle: {region: ...}`, or wait in `observe` and give `settle: false`",
+        frames = self._frames_while_answering(ctx, wait, pinger)
+        await_stillness(
+            ctx, wait, frames, self.still, before=before, react=self.react, longest_gap=_LONGEST_GAP, hint=_HINT
         )
 
-    @staticmethod
-    def _ask(ctx: Context, pinger: Pinger) -> None:
-        if window := ctx.desktop.current:
-            pinger.ask(window.id)
+    def _frames_while_answering(self, ctx: Context, wait: Poll, pinger: Pinger) -> Iterator[Frame]:
+        _ping(ctx, pinger)
+        for _ in wait:
+            answering = pinger.answered()
+            frame = ctx.desktop.capture(self.region)
+            if answering:
+                yield frame
+                _ping(ctx, pinger)
+            elif wait.last_try:
+                ctx.show(frame.pixels)
+                raise wait.failure("the picture to be still", "the program is not reading its events", _HINT)
+
+
+def _ping(ctx: Context, pinger: Pinger) -> None:
+    if window := ctx.desktop.current:
+        pinger.ask(window.id)
