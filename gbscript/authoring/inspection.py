@@ -14,11 +14,11 @@ from gbscript.authoring.targets import window_step
 from gbscript.checker.registry import built_in_steps
 from gbscript.errors import InvalidInput
 from gbscript.geometry import Box, Image
-from gbscript.results.pictures import encode_png
 from gbscript.step_api.suggesting import SuggestingStep
 from gbscript.vision.ocr import Reader, TextBox, as_text
 from gbscript.vision.ocr.cutting import cut_glyphs
 from gbscript.vision.ocr.fonts import file_name_of, load_font
+from gbscript.vision.png import encode_png
 from gbscript.vision.templates import best_match, load_template
 
 _LEAST_CONFIDENCE = 0.5

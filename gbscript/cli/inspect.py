@@ -176,7 +176,7 @@ def _save(snapshot: Snapshot, findings: list[Finding], out: Path, with_frame: bo
 
     from gbscript.authoring.annotation import annotate
     from gbscript.results.folder import written_whole
-    from gbscript.results.pictures import encode_png
+    from gbscript.vision.png import encode_png
 
     pictures = {"annotated": np.asarray(annotate(snapshot.frames[-1], snapshot.offset, findings))}
     if with_frame:

@@ -1,10 +1,9 @@
-"""Encodes PNGs, at once or in the background."""
+"""Writes PNGs in the background."""
 
 from __future__ import annotations
 
 import os
 import threading
-import zlib
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -12,30 +11,12 @@ from pathlib import Path
 from gbscript.geometry import Image
 from gbscript.processes.scheduling import give_way
 from gbscript.results.folder import Results
+from gbscript.vision.png import QUICK, encode_png
 
-QUICK = 1
-"""The level of compression for pictures that gbscript makes for itself."""
+__all__ = ["QUICK", "PictureWriter", "encode_png"]
+
 _MOST_WAITING_BYTES = 133_000_000
 """Pixels held in memory before a step has to wait for the encoder: 48 frames at 1280x720, or 5 at 3840x2160."""
-
-
-def encode_png(pixels: Image, compression: int = QUICK) -> bytes:
-    """Returns a grey, RGB or RGBA picture as a PNG file."""
-    import cv2
-
-    if pixels.ndim == 3:
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGRA if pixels.shape[2] == 4 else cv2.COLOR_RGB2BGR).view("uint8")
-    # With no level, OpenCV tries one row filter in place of five, which halves the time. On the flat colours of games,
-    # zlib's usual strategy is quicker than OpenCV's run lengths, and half the size.
-    level = () if compression == QUICK else (cv2.IMWRITE_PNG_COMPRESSION, compression)
-    return cv2.imencode(".png", pixels, (*level, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_DEFAULT))[
-        1
-    ].tobytes()
-
-
-def checksum(pixels: Image) -> str:
-    """Returns a short text that is the same for equal pictures, however they are encoded."""
-    return f"{pixels.shape[1]}x{pixels.shape[0]}-{zlib.crc32(pixels.tobytes()):08x}"
 
 
 class PictureWriter:
