@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+import zlib
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -13,10 +14,15 @@ from gbscript.processes.scheduling import give_way
 from gbscript.results.folder import Results
 from gbscript.vision.png import QUICK, encode_png
 
-__all__ = ["QUICK", "PictureWriter", "encode_png"]
+__all__ = ["QUICK", "PictureWriter", "checksum", "encode_png"]
 
 _MOST_WAITING_BYTES = 133_000_000
 """Pixels held in memory before a step has to wait for the encoder: 48 frames at 1280x720, or 5 at 3840x2160."""
+
+
+def checksum(pixels: Image) -> str:
+    """Returns a short text that is the same for equal pictures, however they are encoded."""
+    return f"{pixels.shape[1]}x{pixels.shape[0]}-{zlib.crc32(pixels.tobytes()):08x}"
 
 
 class PictureWriter:
