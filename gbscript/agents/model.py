@@ -14,8 +14,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from gbscript.agents.completions import FailedRequest, read_completion
 from gbscript.errors import MachineError, StepFailure
 from gbscript.geometry import Image
-from gbscript.results.pictures import encode_png
 from gbscript.steps.agent_loop.turns import Reply
+from gbscript.vision.png import encode_png
 
 if TYPE_CHECKING:
     from types import ModuleType

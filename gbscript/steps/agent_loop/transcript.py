@@ -12,8 +12,8 @@ from pathlib import Path
 import PIL.Image
 from PIL import GifImagePlugin, ImageChops
 
-from gbscript.results.pictures import encode_png
 from gbscript.steps.agent_loop.turns import EpisodeState
+from gbscript.vision.png import encode_png
 
 Output = Callable[[Path], AbstractContextManager[Path]]
 """Gives a path to write to, which becomes the wanted file once it is whole."""
