@@ -12,17 +12,16 @@ from pathlib import Path
 from gbscript.errors import MachineError
 from gbscript.machine import find_program, install_command
 
-SOURCES = Path(__file__).with_name("preload")
 COMPILER_PACKAGES = ("gcc", "libc6-dev")
+_PRELOAD = [Path(__file__).with_name("state.h"), *sorted(Path(__file__).with_name("preload").glob("*.[ch]"))]
 _FLAGS = ("-O2", "-shared", "-fPIC", "-pthread")
 
 
-def built_library() -> Path:
+def built_library(name: str = "game-time-preload", sources: list[Path] = _PRELOAD) -> Path:
     """Returns the library for these sources and this machine. Several runs may build it at once."""
-    sources = sorted(SOURCES.glob("*.[ch]"))
     recipe = repr((_FLAGS, platform.machine(), platform.libc_ver(), [source.read_bytes() for source in sources]))
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "gbscript"
-    library = cache / f"game-time-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.so"
+    library = cache / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.so"
     if not library.exists():
         try:
             _compile([source for source in sources if source.suffix == ".c"], library)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import ctypes
 import math
-import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,21 +12,18 @@ from typing import TypeVar
 
 from gbscript.errors import Fault
 from gbscript.game_time import unsupported
-from gbscript.game_time.activity import Activity
-from gbscript.game_time.library import built_library
-from gbscript.game_time.shared_state import MICROSECOND, NEVER, SECOND, SharedState, wake
+from gbscript.game_time.driver import Driver, Outcome, library_of, prepare_thread
+from gbscript.game_time.shared_state import SECOND, SharedState
 from gbscript.language.durations import show_duration
 
 T = TypeVar("T")
 
-_SHORTEST_LOOK, _LONGEST_LOOK = 0.00005, 0.002
-"""Real seconds between looks at busy threads. A thread that ends, or waits with no timeout, does not tell us."""
 _CHECK_EVERY = 0.02
-_AUDIT_EVERY = 0.25
-"""Real seconds between searches for threads that sleep on real time."""
+"""Real seconds between checks while the programs work."""
+_AUDIT_WAITS_EVERY, _AUDIT_TIMERS_EVERY = SECOND // 10, 2 * SECOND
+"""Game time between searches for what runs on real time. A search of timers costs as much as a light frame."""
 _LONG_WORK = 2.0
 """Real seconds of unbroken work, after which the busy thread may be spinning for one that waits for its turn."""
-_PR_SET_NO_NEW_PRIVS, _ADDR_NO_RANDOMIZE = 38, 0x40000
 
 
 @dataclass(eq=False)
@@ -51,122 +46,129 @@ class Scheduler:
     """
 
     def __init__(self, folder: Path, seed: int, fps: int, hang_timeout: float, check: Callable[[], None]) -> None:
-        self._link, self._state_file = folder / "game-time.so", folder / "game-time"
+        self._link, self._state_file = folder / "game-time.so", folder / "game-time.so.state"
         self.state = SharedState.create(self._state_file, seed, fps)
-        self.next_deadline = NEVER
         self.hang_timeout, self.check = hang_timeout, check
         self.longest_instant = math.inf
         """Real seconds after which any member counts as hung, whatever its own timeout."""
         self._members: list[Member] = []
-        self._activity = Activity(lambda pid: self._owner(pid) is not None)
-        self._woken: dict[int, int] = {}
-        self._audited: dict[int, list[bytes]] = {}
-        self._audit_due = 0.0
+        self._driver = Driver(self.state, lambda pid: self._owner(pid) is not None)
+        self._audited_images: dict[int, int] = {}
+        self._audited_threads: dict[int, int] = {}
+        self._launched: set[int] = set()
+        self._waits_due = self._timers_due = 0
 
     def environment(self, preloaded: str, server: bool = False) -> dict[str, str]:
-        """Returns the variables that put a program on game time. `preloaded` is the LD_PRELOAD that it would have."""
+        """Returns the variables that put the next program on game time. `preloaded` is its LD_PRELOAD otherwise."""
         if not self._link.exists():
-            self._link.symlink_to(built_library())  # LD_PRELOAD cannot hold a path with a space, as a home may have
-        variables = {"LD_PRELOAD": f"{self._link} {preloaded}".strip(), "GBSCRIPT_CLOCK": str(self._state_file)}
+            self._link.symlink_to(library_of("preload"))  # LD_PRELOAD cannot hold a space, as a home may have
+        if not server and not self._launched_processes():  # a game that is running would see the clocks skip
+            self.state.vary_loading_time()
+        variables = {"LD_PRELOAD": f"{self._link} {preloaded}".strip()}
         return variables | ({"GBSCRIPT_CLOCK_SERVER": "1"} if server else {})
 
     @property
     def live(self) -> list[int]:
         """The members' processes that were alive when they last settled."""
-        return list(self._activity.live)
+        return list(self._driver.live)
 
     def add(self, member: Member) -> None:
         self._members.append(member)
-        self._activity.list_again(strangers_too=True)
+        self._driver.list_threads(strangers_too=True)
 
     def settle(self) -> None:
         """Returns when the programs have done all that they can do without time passing."""
-        began = time.monotonic()
-        while self._members:
-            asleep = self._await_sleep(began)
-            deadline, _, thread, index = min(self._waits(), default=(NEVER, False, 0, 0))
-            if deadline <= self.state.now:
-                self._woken[index] = self.state.slots[index].serial
-                wake(self._activity.threads[thread], thread)
-                self.state.await_sleeper(_LONGEST_LOOK)
-            elif asleep:
-                self.next_deadline = -(-deadline // MICROSECOND) * MICROSECOND
-                self._audit()
-                return
+        self._run(self.state.now, settled=False)
 
-    def advance(self, instant: int) -> None:
-        """Moves the settled programs to `instant` or, if one of them is due sooner, to that deadline."""
-        self.state.now = max(self.state.now, min(instant, self.next_deadline))
-        if self.state.now == self.next_deadline:
-            self.settle()
+    def advance(self, instant: int, one_step: bool = True) -> None:
+        """Moves the settled programs to `instant`.
+
+        It stops sooner at the instant in which a process starts or ends or, with `one_step`, at the first deadline.
+        """
+        if one_step:
+            instant = max(self.state.now, min(instant, self._driver.next_deadline))
+        images = self._driver.images
+        while self.state.now < instant and self._driver.images == images:
+            self._run(instant, settled=True)
 
     def reset(self, seed: int) -> None:
         """Forgets the launched programs, which must have ended, and starts game time again for the servers."""
         self._members = [member for member in self._members if not member.kill]
-        self._activity.list_again(strangers_too=True)
         self.settle()
         self.state.reset(seed)
+        self._waits_due = self._timers_due = 0
         self.settle()
 
     def close(self) -> None:
-        self._activity.close()
+        self._driver.close()
 
     def _owner(self, pid: int) -> Member | None:
         return next((member for member in reversed(self._members) if member.owns(pid)), None)
 
-    def _waits(self) -> list[tuple[int, bool, int, int]]:
-        """Returns the waits that are not over, so that they sort by deadline and then by the thread's age."""
-        waits = []
-        for index, slot in enumerate(self.state.slots[: self.state.slots_used]):
-            if (thread := slot.thread) in self._activity.threads:
-                if self._woken.get(index) != slot.serial:
-                    waits.append((slot.deadline, thread < self.state.driver, thread, index))  # ids wrap around
-            elif thread and not os.path.exists(f"/proc/{thread}"):
-                slot.deadline, slot.thread = NEVER, 0
-        return waits
+    def _launched_processes(self) -> list[int]:
+        return [pid for pid in self._driver.live if (member := self._owner(pid)) and member.kill]
 
-    def _await_sleep(self, instant_began: float) -> bool:
-        """Waits for all threads to sleep, and tells whether they did so within `_LONG_WORK`."""
-        began = checked = time.monotonic()
-        while not self._activity.all_asleep():
-            now = time.monotonic()
-            self.state.await_sleeper(min(_LONGEST_LOOK, _SHORTEST_LOOK + (now - began) / 4))
-            if now - checked > _CHECK_EVERY:
-                checked = now
+    def _run(self, limit: int, settled: bool) -> None:
+        """Runs the programs up to `limit`, or to the end of an instant in which the machine's threads have changed."""
+        self._driver.begin_instant()
+        checked = time.monotonic()
+        while (outcome := self._driver.run(limit, _CHECK_EVERY, settled)) != Outcome.ASLEEP:
+            settled = False
+            if outcome == Outcome.CHANGED:
+                self._driver.list_threads()
+                limit = self.state.now
+            if time.monotonic() - checked >= _CHECK_EVERY:
+                checked = time.monotonic()
                 self.check()
-            if now - began > _LONG_WORK or now - instant_began > min(map(self._patience, self._members)):
-                busy = [member for member in map(self._owner, self._activity.awake()) if member]
-                self._audit()
-                for member in [member for member in busy if member.kill] or busy:
-                    if now - instant_began > self._patience(member):
-                        raise self._freeze(member)
-                if now - began > _LONG_WORK:
-                    return False
-        return True
+                self._deal_with_long_work()
+        self._audit()
+
+    def _deal_with_long_work(self) -> None:
+        taken, stuck = self._driver.instant_seconds, self._driver.work_seconds > _LONG_WORK
+        if stuck or taken > min(map(self._patience, self._members), default=math.inf):
+            busy = [member for member in map(self._owner, self._driver.awake()) if member]
+            self._refuse(self._uncontrolled_processes())
+            for member in [member for member in busy if member.kill] or busy:
+                if taken > self._patience(member):
+                    raise self._freeze(member)
+        if stuck:
+            self._driver.wake_next()
 
     def _audit(self) -> None:
-        """Refuses a program that has a process outside the library's control."""
-        images = self._activity.images
-        if images == self._audited and time.monotonic() < self._audit_due:
+        """Refuses a settled program that has a process or a wait outside the library's control."""
+        driver, now = self._driver, self.state.now
+        changed = driver.images != self._audited_images or driver.threads != self._audited_threads
+        if not changed and now < self._waits_due:
             return
-        changed = [pid for pid in images if images[pid] != self._audited.get(pid)]
-        faults = {pid: unsupported.fault_of_process(pid, self._link.resolve()) for pid in changed}
-        self._audited, self._audit_due = dict(images), time.monotonic() + _AUDIT_EVERY
-        for thread, pid in self._activity.threads.items():
-            if self._sleeps_on_real_time(thread) and not faults.get(pid):
-                faults[pid] = "it sleeps by asking the kernel directly, and not through the clock's library"
-        for pid, fault in faults.items():
-            if fault and (member := self._owner(pid)) and member.kill:
+        if changed:
+            self._audited_threads, self._launched = driver.threads, set(self._launched_processes())
+        self._refuse(self._uncontrolled_processes())
+        self._waits_due = now + _AUDIT_WAITS_EVERY
+        reasons: dict[int, str | None] = {}
+        waiting = self.state.waiting_threads()
+        for thread, pid in driver.threads.items():
+            if pid in self._launched and thread not in waiting and not reasons.get(pid):
+                reasons[pid] = unsupported.fault_of_thread(thread, self.state)
+        if changed or now >= self._timers_due:
+            self._timers_due = now + _AUDIT_TIMERS_EVERY
+            reasons |= {pid: reasons.get(pid) or unsupported.fault_of_timers(pid) for pid in self._launched}
+        # A signal, or a program on real time, may have made a thread begin another wait meanwhile.
+        if any(reasons.values()) and driver.undisturbed():
+            self._refuse(reasons)
+
+    def _uncontrolled_processes(self) -> dict[int, str | None]:
+        images = self._driver.images
+        changed = [pid for pid in images if images[pid] != self._audited_images.get(pid)]
+        self._audited_images = images
+        return {pid: unsupported.fault_of_process(pid, self._link.resolve()) for pid in changed}
+
+    def _refuse(self, reasons: dict[int, str | None]) -> None:
+        for pid, reason in reasons.items():
+            if reason and (member := self._owner(pid)) and member.kill:
                 process = unsupported.process_name(pid)
                 name = member.name if member.name.startswith(process) else f"{process}, which {member.name} started,"
                 member.kill()
-                raise unsupported.refusal(name, fault)
-
-    def _sleeps_on_real_time(self, thread: int) -> bool:
-        def has_slot() -> bool:
-            return any(slot.thread == thread for slot in self.state.slots[: self.state.slots_used])
-
-        return not has_slot() and unsupported.sleeps_on_real_time(thread) and not has_slot()
+                raise unsupported.refusal(name, reason)
 
     def _patience(self, member: Member) -> float:
         return min(self.hang_timeout if member.hang_timeout is None else member.hang_timeout, self.longest_instant)
@@ -186,17 +188,7 @@ class Scheduler:
 
 
 def start_controllable(start: Callable[[], T]) -> T:
-    """Calls `start`, which starts a process, in a thread whose settings the process inherits.
-
-    With no new privileges, the loader preloads into a setgid program too. With a fixed address space, what a
-    program derives from its pointers, such as the order of a hash table, is the same in every run.
-    """
-
-    def configure_and_start() -> T:
-        libc = ctypes.CDLL(None)
-        libc.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
-        libc.personality(_ADDR_NO_RANDOMIZE)
-        return start()
-
+    """Calls `start`, which starts a process, in a thread whose settings the process inherits."""
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(configure_and_start).result()
+        thread.submit(prepare_thread).result()
+        return thread.submit(start).result()

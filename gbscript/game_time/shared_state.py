@@ -5,12 +5,10 @@ from __future__ import annotations
 import ctypes
 import mmap
 import os
-import time
 from pathlib import Path
 
 MICROSECOND, SECOND = 1000, 1_000_000_000
 NEVER = 2**63 - 1
-_WAKE_SIGNAL = 60
 _FIRST_DATE = 1_735_732_800 * SECOND
 """Noon UTC on 1 January 2025: the date that programs see as a session with seed 0 begins."""
 _FIRST_UPTIME = 1000 * SECOND
@@ -18,29 +16,26 @@ _SEED_STEP, _SEED_STEPS = 1_001_000_000, 1_000_003
 """Many games seed their randomness from the seconds or their fraction, so each seed starts the clocks 1.001 s later.
 The steps wrap around, so that an uptime in milliseconds fits 31 bits."""
 
-_libc = ctypes.CDLL(None)
-
 
 class _Slot(ctypes.Structure):
-    _fields_ = (("deadline", ctypes.c_int64), ("thread", ctypes.c_int32), ("serial", ctypes.c_uint32))
+    _fields_ = (
+        ("deadline", ctypes.c_int64),
+        ("namespace", ctypes.c_uint64),
+        *((name, ctypes.c_int32) for name in ("thread", "known_as", "serial", "woken")),
+    )
 
 
 class SharedState(ctypes.Structure):
-    """`struct shared_state` of preload/preload.h, which describes the fields."""
+    """`struct shared_state` of state.h, which describes the fields."""
 
     _fields_ = (
         ("fell_asleep", ctypes.c_int64 * 4),
-        ("now", ctypes.c_int64),
-        ("monotonic_start", ctypes.c_int64),
-        ("date_start", ctypes.c_int64),
+        *((name, ctypes.c_int64) for name in ("now", "monotonic_start", "date_start", "loading_time")),
         ("seed", ctypes.c_uint64),
-        ("fps", ctypes.c_int64),
-        ("resets", ctypes.c_int64),
-        ("driver", ctypes.c_int64),
-        ("x_writes", ctypes.c_int64),
-        ("slots_used", ctypes.c_int64),
+        *((name, ctypes.c_int64) for name in ("fps", "draws_from", "undrawn", "resets", "driver")),
+        *((name, ctypes.c_int64) for name in ("out_of_slots", "slots_used")),
         ("starts", ctypes.c_uint32 * 256),
-        ("slots", _Slot * 1024),
+        ("slots", _Slot * 4096),
     )
 
     @classmethod
@@ -49,7 +44,7 @@ class SharedState(ctypes.Structure):
             file.write(bytes(ctypes.sizeof(cls)))
             file.flush()
             state = cls.from_buffer(mmap.mmap(file.fileno(), 0))
-        _libc.sem_init(state.fell_asleep, True, 0)
+        ctypes.CDLL(None).sem_init(state.fell_asleep, True, 0)
         state.fps, state.driver = fps, os.getpid()
         state.reset(seed)
         return state
@@ -58,21 +53,22 @@ class SharedState(ctypes.Structure):
         """Puts the time and every counter back to the start. The waits of the servers that live on are due at once."""
         later = seed % _SEED_STEPS * _SEED_STEP
         self.monotonic_start, self.date_start = _FIRST_UPTIME + later, _FIRST_DATE + later
-        self.seed, self.now, self.x_writes = seed % 2**64, 0, 0
+        self.seed = seed % 2**64
+        self.now = self.loading_time = self.draws_from = self.undrawn = self.out_of_slots = 0
         self.resets += 1
         ctypes.memset(self.starts, 0, ctypes.sizeof(self.starts))
         for slot in self.slots[: self.slots_used]:
             if slot.deadline != NEVER:
                 slot.deadline = 0
 
-    def await_sleeper(self, seconds: float) -> None:
-        """Returns when a thread has begun a wait since the last call, or after `seconds` of real time."""
-        until = (ctypes.c_int64 * 2)(*divmod(time.monotonic_ns() + int(seconds * SECOND), SECOND))
-        _libc.sem_clockwait(self.fell_asleep, time.CLOCK_MONOTONIC, until)
-        while _libc.sem_trywait(self.fell_asleep) == 0:
-            pass
+    def vary_loading_time(self) -> None:
+        """Makes the next program seem to load for up to a second, by the seed, as it opens its display.
 
+        Some engines seed their randomness from how long they have run, in milliseconds or in microseconds.
+        """
+        microseconds, milliseconds = divmod(self.seed % _SEED_STEPS, 1000)
+        self.loading_time = (milliseconds * 1000 + microseconds) * MICROSECOND
 
-def wake(pid: int, thread: int) -> None:
-    """Ends the wait of a thread whose deadline has come."""
-    _libc.tgkill(pid, thread, _WAKE_SIGNAL)
+    def waiting_threads(self) -> set[int]:
+        """Returns the threads that were in a wait of the library's when all were last asleep."""
+        return {slot.known_as for slot in self.slots[: self.slots_used] if slot.thread}

@@ -2,19 +2,43 @@
 
 from __future__ import annotations
 
+import contextlib
 import mmap
 import os
 import platform
+import re
 import stat
 import struct
 from pathlib import Path
 
 from gbscript.errors import InvalidInput
+from gbscript.game_time.shared_state import SharedState
 
 _ELF, _GO = b"\x7fELF", b"\xff Go buildinf:"
 _PT_INTERP = 3
-_SLEEP_CALLS = {"x86_64": (b"35", b"230")}.get(platform.machine(), (b"101", b"115"))
-"""The numbers of nanosleep and clock_nanosleep. Newer architectures share theirs."""
+_TIMED_CALLS = {  # name: its numbers on x86-64 and on newer architectures, and which of its arguments is the timeout
+    "nanosleep": (35, 101, 0),
+    "clock_nanosleep": (230, 115, 2),
+    "futex": (202, 98, 3),
+    "futex_waitv": (449, 449, 3),
+    "poll": (7, None, 2),
+    "ppoll": (271, 73, 2),
+    "select": (23, None, 4),
+    "pselect6": (270, 72, 4),
+    "epoll_wait": (232, None, 3),
+    "epoll_pwait": (281, 22, 3),
+    "epoll_pwait2": (441, 441, 3),
+    "rt_sigtimedwait": (128, 137, 2),
+    "semtimedop": (220, 192, 3),
+    "mq_timedsend": (242, 182, 4),
+    "mq_timedreceive": (243, 183, 4),
+    "recvmmsg": (299, 243, 4),
+    "io_getevents": (208, 4, 4),
+}
+_CALL_NAMES = {row[platform.machine() != "x86_64"]: name for name, row in _TIMED_CALLS.items()}
+_IN_MILLISECONDS = ("poll", "epoll_wait", "epoll_pwait")
+"""These take a number, which is negative for no timeout. The others take a pointer."""
+_INT_SIGN = 1 << 31
 
 
 def refusal(name: str, reason: str) -> InvalidInput:
@@ -56,12 +80,49 @@ def fault_of_process(pid: int, library: Path) -> str | None:
     return fault or "it was started without the clock's library, as happens when a wrapper replaces LD_PRELOAD"
 
 
-def sleeps_on_real_time(thread: int) -> bool:
-    """Tells whether a thread that has no deadline in game time is in one of the kernel's sleeps."""
+def fault_of_thread(thread: int, state: SharedState) -> str | None:
+    """Returns why a thread that is in none of the library's waits is on real time, or None if it has no timeout."""
     try:
-        return Path(f"/proc/{thread}/syscall").read_bytes().split(b" ")[0] in _SLEEP_CALLS
-    except OSError:
-        return False
+        number, *words = _read(f"/proc/{thread}/syscall").split()
+        name = _CALL_NAMES[int(number)]
+        *arguments, _, address = (int(word, 16) for word in words)
+    except (OSError, ValueError, KeyError):
+        return None
+    timeout = arguments[_TIMED_CALLS[name][2]]
+    if timeout & _INT_SIGN if name in _IN_MILLISECONDS else not timeout:
+        return None
+    if state.out_of_slots:
+        return f"more than {len(state.slots)} threads wait at once"
+    if name in ("poll", "ppoll") and _lies_in_libc(thread, address):
+        return None  # the resolver waits for the network, which is on real time anyway
+    return f"it waits by asking the kernel directly ({name}), and not through the clock's library"
+
+
+def fault_of_timers(pid: int) -> str | None:
+    """Returns why a process has a timer on real time. The library leaves the kernel's timers unset."""
+    with contextlib.suppress(OSError), os.scandir(f"/proc/{pid}/fd") as files:
+        for file in files:
+            with contextlib.suppress(OSError):
+                is_timer = os.readlink(file) == "anon_inode:[timerfd]"
+                if is_timer and b"it_value: (0, 0)" not in _read(f"/proc/{pid}/fdinfo/{file.name}"):
+                    return "it sets a timer by asking the kernel directly, and not through the clock's library"
+    return None
+
+
+def _lies_in_libc(thread: int, address: int) -> bool:
+    with contextlib.suppress(OSError):
+        spans = re.findall(rb"^(\w+)-(\w+) .*/libc[.-][^/]*$", Path(f"/proc/{thread}/maps").read_bytes(), re.MULTILINE)
+        return any(int(start, 16) <= address < int(end, 16) for start, end in spans)
+    return True  # it has ended
+
+
+def _read(path: str) -> bytes:
+    """Reads a small file, in a third of the time that `open` takes."""
+    file = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(file, 1024)
+    finally:
+        os.close(file)
 
 
 def process_name(pid: int) -> str:

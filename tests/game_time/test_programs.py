@@ -11,10 +11,22 @@ from pathlib import Path
 import pytest
 
 import gbscript
-from gbscript.game_time.library import built_library
+from gbscript.game_time.driver import library_of
 from tests.support.harness import SLOW_MACHINE, eventually
 
 SLEEPER = "#include <unistd.h>\nint main(void) { sleep(100); }"
+LATE_DIRECT_WAIT = """
+#include <aio.h>
+#include <unistd.h>
+int main(void) {
+    int ends[2];
+    pipe(ends);
+    struct aiocb request = {.aio_fildes = ends[0], .aio_buf = ends, .aio_nbytes = 1};
+    aio_read(&request);
+    usleep(500000);
+    aio_suspend((const struct aiocb *[]){&request}, 1, &(struct timespec){100});
+}
+"""
 
 
 def compiled(folder, name, source, *flags):
@@ -41,11 +53,11 @@ def test_every_wait_takes_game_time_and_every_random_source_follows_the_seed(tmp
             outputs.append(output_of(session, [program]))
     first, again, other = outputs
     waits = dict(line.split()[1:] for line in first if line.startswith("wait "))
-    assert len(waits) == 20 and waits == dict.fromkeys(waits, "3000")
-    assert "spun 50" in first and "bytes 3000000" in first
+    assert len(waits) == 32 and waits == dict.fromkeys(waits, "3000")
+    assert "spun 50" in first and "bytes 3000000" in first and "expirations 10 overruns 9" in first
     assert first == again
     drawn = {line for line in first if line.startswith("random ")}
-    assert len(drawn) == 6 and not drawn & set(other)
+    assert len(drawn) == 7 and not drawn & set(other)
 
 
 def test_threads_of_python_take_turns_in_the_order_of_their_deadlines(session):
@@ -61,6 +73,13 @@ for _ in range(5):
     print(news.get(timeout=1))
 """
     assert output_of(session, [sys.executable, "-c", code]) == ["a 0.300", "b 0.500", "a 0.600", "a 0.900", "b 1.000"]
+
+
+def test_a_program_in_a_pid_namespace_of_its_own_is_on_game_time(session):
+    if subprocess.run(["unshare", "-Urpf", "true"]).returncode:
+        pytest.skip("this machine allows no user namespace")
+    code = "from time import *; import select; t = time(); select.select([], [], [], 9); sleep(9); print(time() - t)"
+    assert output_of(session, ["unshare", "-Urpf", sys.executable, "-S", "-c", code]) == ["18.0"]
 
 
 def test_a_run_step_costs_a_game_no_time(session):
@@ -104,7 +123,8 @@ def test_programs_that_cannot_be_controlled_are_refused_by_name(session, tmp_pat
         ([setuid], "mighty", "setuid"),
         (["sh", "-c", f"{static}; true"], "frozen, which sh started,", "statically linked"),
         (["sh", "-c", "LD_PRELOAD= exec sleep 100"], "sleep, which sh started,", "replaces LD_PRELOAD"),
-        ([sys.executable, "-c", direct], "python", "asking the kernel directly"),
+        ([sys.executable, "-c", direct], "python", r"asking the kernel directly \(clock_nanosleep\)"),
+        ([compiled(tmp_path, "late", LATE_DIRECT_WAIT)], "late", r"asking the kernel directly \(futex\)"),
     ]:
         with pytest.raises(gbscript.GbscriptError, match=f"{name}.* cannot run on the virtual clock: .*{reason}"):
             session.execute([{"launch": {"command": command}}, {"wait": "1s"}])
@@ -146,7 +166,7 @@ def test_a_kill_leaves_no_frozen_game(workspace):
 def test_runs_that_start_together_build_one_library(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "a cache"))
     with ThreadPoolExecutor(2) as threads:
-        (library,) = set(threads.map(lambda _: built_library(), range(2)))
+        (library,) = set(threads.map(lambda _: library_of("loop"), range(2)))
     assert list(library.parent.iterdir()) == [library] and library.read_bytes().startswith(b"\x7fELF")
 
 
@@ -154,5 +174,5 @@ def test_a_missing_compiler_is_named(tmp_path, monkeypatch, workspace):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(gbscript.MachineError, match="lacks cc") as error:
-        built_library()
+        library_of("loop")
     assert "install -y gcc" in error.value.hint

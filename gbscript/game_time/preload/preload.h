@@ -1,30 +1,16 @@
-/* The library that is preloaded into programs on the virtual clock: what its files share.
- *
- * Game time is one number in a file that gbscript and every program map. Only gbscript changes it. A thread that
- * waits with a timeout writes its deadline into that file and waits with none. When all threads are asleep, gbscript
- * moves the time to the earliest deadline and interrupts that one thread with a signal.
- */
+/* The library that is preloaded into programs on the virtual clock: what its files share. */
 #define _GNU_SOURCE
 #undef _FORTIFY_SOURCE /* its inline wrappers clash with the functions defined here */
+#include "../state.h"
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-#define MICROSECOND 1000LL
-#define MILLISECOND 1000000LL
-#define SECOND 1000000000LL
-#define NEVER INT64_MAX
-#define WAKE_SIGNAL 60 /* a real-time signal that neither glibc, Mono nor Java takes */
-#define SLOTS 1024
-#define NAMES 256
 
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
@@ -33,25 +19,43 @@
 /* The C library's own version of a function that is replaced here. */
 #define REAL(name) ({ static void *found; (__typeof__(&name))(found ? found : (found = next_symbol(#name))); })
 
-/* The layout is repeated in shared_state.py. Times are nanoseconds. */
-struct shared_state {
-    sem_t fell_asleep;
-    volatile int64_t now;    /* since the session began */
-    int64_t monotonic_start; /* what CLOCK_MONOTONIC shows when `now` is 0 */
-    int64_t date_start;      /* the same for CLOCK_REALTIME */
-    uint64_t seed;
-    int64_t fps;             /* the display's refresh rate */
-    int64_t resets;          /* how often game time has been put back to 0 */
-    int64_t driver;          /* gbscript's process id */
-    int64_t x_writes;        /* how often programs have written to the X server */
-    int64_t slots_used;
-    uint32_t starts[NAMES];  /* how many processes have started, by the hash of their name */
-    struct slot {
-        volatile int64_t deadline;
-        volatile int32_t thread; /* 0 while the slot is free */
-        volatile uint32_t serial; /* tells one wait from the next */
-    } slots[SLOTS];
-};
+/* A function of OpenGL or Vulkan that is replaced here. Programs look these up by name. */
+struct __attribute__((aligned(32))) stand_in { const char *name; void *own, *real; };
+
+/* Comes before the function's definition. */
+#define STAND_IN(result, name, parameters)                                    \
+    static result own_##name parameters;                                      \
+    static struct stand_in entry_##name __attribute__((section("stand_ins"), used)) = {#name, own_##name, NULL}; \
+    static result own_##name parameters
+
+/* The same, for a function that programs also link with. Few are exported, since loaders of OpenGL have variables with
+ * the names of the others. */
+#define LINKED_STAND_IN(result, name, parameters) \
+    result name parameters __attribute__((alias("own_" #name))); \
+    STAND_IN(result, name, parameters)
+
+#define DRIVER(name) ((__typeof__(&own_##name))driver_function(&entry_##name))
+
+/* Gives the result of a call that takes `real_timeout`. If the deadline interrupts the call, it is made once more,
+ * to time out in its own way. */
+#define UNTIL(deadline, call) ({                                              \
+    int64_t until = (deadline);                                               \
+    long result = -1;                                                         \
+    struct wait outer;                                                        \
+    int over = until <= shared()->now;                                        \
+    if (over) charge_for_look();                                              \
+    begin_wait(until, !over, &outer);                                         \
+    if (!over) result = (call), over = timed_out && result == -1 && errno == EINTR; \
+    if (over) real_timeout = (struct timespec){0}, result = (call);           \
+    end_wait(&outer);                                                         \
+    result; })
+
+#define WITHIN(timeout, call) UNTIL(deadline_after(nanoseconds(timeout)), call)
+
+/* A wait that a signal handler has interrupted with one of its own. */
+struct wait { char *frame; int64_t deadline; struct timespec timeout; int timed_out, announced, was_blocked; };
+
+#define UNKNOWN_CLOCK (-1)
 
 #pragma GCC visibility push(hidden)
 
@@ -61,20 +65,35 @@ int is_server(void);
 int64_t nanoseconds(const struct timespec *time);
 struct timespec as_timespec(int64_t time);
 int64_t deadline_after(int64_t duration);
-int64_t deadline_at(const struct timespec *time);
+int64_t deadline_at(clockid_t clock, const struct timespec *time);
+
+/* work.c */
+int64_t look_at_clock(void);
 void charge_for_look(void);
 void note_file_opened(void);
 
-/* symbols.c */
-void *next_symbol(const char *name);
-void *real_dlsym(void *library, const char *name);
-
-/* graphics.c */
-int is_graphics_function(const char *name);
-void *graphics_stand_in(const char *name, void *real);
-
 /* waits.c */
+extern PER_THREAD struct timespec real_timeout;
+extern PER_THREAD volatile sig_atomic_t timed_out;
+void begin_wait(int64_t deadline, int announce, struct wait *outer);
+void end_wait(const struct wait *outer);
 int is_waiting(void);
 void pause_for(int64_t duration);
+const sigset_t *allowing_wake(const sigset_t *mask, sigset_t *copy);
+
+/* sockets.c */
+int socket_times_out(int file, int option, int flags);
+
+/* symbols.c */
+void *next_symbol(const char *name);
+void *driver_function(struct stand_in *function);
+void *sibling(void *function, const char *name);
+void *stand_in_for(const char *name, void *real);
+
+/* swaps.c */
+extern PER_THREAD int swapping;
+
+/* draws.c */
+int end_frame(void);
 
 #pragma GCC visibility pop

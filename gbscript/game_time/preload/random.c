@@ -1,15 +1,8 @@
 /* Answers requests for random bytes from the session's seed. */
 #include "preload.h"
-#include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
-#define DEVICE_BYTES (1 << 20) /* what stdio can read from one opening of /dev/urandom; `read` has no limit */
-#define DEVICE_MODE 0404       /* marks the file that stands for the device */
 #define SAME_EXPRESSION 128    /* bytes of machine code between two calls */
 
 static uint64_t stream, forks;
@@ -80,52 +73,3 @@ void srand48(long seed) { REAL(srand48)(without_pid(seed, __builtin_return_addre
 __attribute__((constructor)) static void seed_rand(void) {
     if (shared()->seed && !is_server()) REAL(srandom)(draw());
 }
-
-/* /dev/urandom and /dev/random become a file in memory, which also works through stdio and in child processes. */
-
-static int is_device(const char *path) {
-    const char *volatile given = path; /* may be NULL, though the header says otherwise */
-    return given && (!strcmp(given, "/dev/urandom") || !strcmp(given, "/dev/random"));
-}
-
-static int open_device(int flags) {
-    int file = memfd_create("urandom", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
-    if (file < 0 || ftruncate(file, DEVICE_BYTES) || fchmod(file, DEVICE_MODE)) return -1;
-    void *bytes = mmap(NULL, DEVICE_BYTES, PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
-    if (bytes == MAP_FAILED) return -1;
-    fill(bytes, DEVICE_BYTES);
-    munmap(bytes, DEVICE_BYTES);
-    return file;
-}
-
-ssize_t read(int file, void *buffer, size_t size) {
-    ssize_t count = REAL(read)(file, buffer, size);
-    struct stat about;
-    if (count || fstat(file, &about) || about.st_mode != (S_IFREG | DEVICE_MODE) || about.st_nlink) return count;
-    return getrandom(buffer, size, 0);
-}
-
-#define MODE_AFTER(flags) \
-    ({ va_list rest; va_start(rest, flags); int mode = va_arg(rest, int); va_end(rest); mode; })
-
-int openat(int folder, const char *path, int flags, ...) {
-    note_file_opened();
-    return is_device(path) ? open_device(flags) : REAL(openat)(folder, path, flags, MODE_AFTER(flags));
-}
-
-int open(const char *path, int flags, ...) {
-    note_file_opened();
-    return is_device(path) ? open_device(flags) : REAL(open)(path, flags, MODE_AFTER(flags));
-}
-
-int __open_2(const char *path, int flags) { return open(path, flags, 0); }
-
-FILE *fopen(const char *path, const char *mode) {
-    note_file_opened();
-    return is_device(path) ? fdopen(open_device(0), mode) : REAL(fopen)(path, mode);
-}
-
-int openat64(int, const char *, int, ...) __attribute__((alias("openat")));
-int open64(const char *, int, ...) __attribute__((alias("open")));
-int __open64_2(const char *, int) __attribute__((alias("__open_2")));
-FILE *fopen64(const char *, const char *) __attribute__((alias("fopen")));

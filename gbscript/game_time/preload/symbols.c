@@ -12,7 +12,7 @@ static lookup *libc_dlsym(void) {
 }
 
 /* The C library searches from the place of its caller, so this call must not become a jump. */
-void *real_dlsym(void *library, const char *name) {
+static void *real_dlsym(void *library, const char *name) {
     void *volatile found = libc_dlsym()(library, name);
     return found;
 }
@@ -35,22 +35,58 @@ static __attribute__((noinline)) int is_from_libc(void *function) {
     return !strncmp(name, "/libc.so", 8) || !strncmp(name, "/librt.so", 9) || !strncmp(name, "/libpthread.so", 14);
 }
 
+/* Functions of OpenGL and Vulkan */
+
+extern __attribute__((visibility("hidden"))) struct stand_in __start_stand_ins[], __stop_stand_ins[];
+
+static __attribute__((noinline)) struct stand_in *stand_in_named(const char *name) {
+    for (struct stand_in *function = __start_stand_ins; function < __stop_stand_ins; function++)
+        if (!strcmp(function->name, name)) return function;
+    return NULL;
+}
+
+/* Returns another function of the library that `function` lies in. */
+void *sibling(void *function, const char *name) {
+    Dl_info about;
+    void *library = dladdr(function, &about) ? dlopen(about.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    return library ? real_dlsym(library, name) : NULL;
+}
+
+/* Returns the function that the program looked up, or else the one that it was linked with. */
+void *driver_function(struct stand_in *function) {
+    /* A plug-in keeps its libraries to itself. */
+    static const char *const files[] = {"libGL.so.1", "libGLX.so.0", "libOpenGL.so.0", "libEGL.so.1", "libGLESv2.so.2",
+                                        "libGLESv1_CM.so.1", "libOSMesa.so.8", "libvulkan.so.1"};
+    if (!function->real) function->real = next_symbol(function->name);
+    for (size_t file = 0; !function->real && file < COUNT(files); file++) {
+        void *library = dlopen(files[file], RTLD_LAZY | RTLD_NOLOAD);
+        if (library) function->real = real_dlsym(library, function->name);
+    }
+    return function->real;
+}
+
+/* Returns what a program is given that has looked up `real`. Only the first library with such a function is stood in
+ * for: a second one lies under the first, as the system's EGL lies under ANGLE and a layer under Vulkan's loader. */
+void *stand_in_for(const char *name, void *real) {
+    struct stand_in *function = real ? stand_in_named(name) : NULL;
+    if (!function || real == function->own) return real;
+    if (!function->real) sibling(real, name), function->real = real; /* this keeps its library loaded */
+    return function->real == real || !strncmp(name, "glX", 3) ? function->own : real;
+}
+
 static __attribute__((noinline)) void *look_up(void *library, const char *name) {
     void *found = real_dlsym(library, name);
-    if (found && is_graphics_function(name)) {
-        /* Finding this library's own must not make a program believe that OpenGL is loaded. */
-        if (found == own_symbol(name)) found = (dlerror(), next_symbol(name));
-        else dlerror();
-        return found ? graphics_stand_in(name, found) : NULL;
-    }
-    void *own = found && is_from_libc(found) ? own_symbol(name) : NULL;
-    if (found) dlerror(); /* callers tell success by this */
+    struct stand_in *function = found ? stand_in_named(name) : NULL;
+    /* Finding this library's own must not make a program believe that OpenGL is loaded. */
+    if (function && found == function->own) found = next_symbol(name);
+    if (!found) return NULL;
+    void *own = function ? stand_in_for(name, found) : is_from_libc(found) ? own_symbol(name) : NULL;
+    dlerror(); /* callers tell success by this */
     return own ? own : found;
 }
 
 void *dlsym(void *library, const char *name) {
     /* These two depend on who asks, so the call has to be compiled as a jump. They find this library by themselves. */
-    if (library == RTLD_NEXT || (library == RTLD_DEFAULT && !is_graphics_function(name)))
-        return libc_dlsym()(library, name);
+    if (library == RTLD_NEXT || (library == RTLD_DEFAULT && !stand_in_named(name))) return libc_dlsym()(library, name);
     return look_up(library, name);
 }

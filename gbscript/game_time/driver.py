@@ -1,0 +1,158 @@
+"""The threads of the controlled programs, and the loop in C that wakes them."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import enum
+import functools
+import os
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from gbscript.game_time.library import built_library
+from gbscript.game_time.shared_state import NEVER, SECOND, SharedState
+
+
+class Outcome(enum.IntEnum):
+    ASLEEP, AWAKE, CHANGED = 0, 1, 2
+
+
+class _Thread(ctypes.Structure):
+    """`struct thread` of loop/driver.c, which describes the fields."""
+
+    _fields_ = (
+        *((name, ctypes.c_int32) for name in ("id", "process", "own_id", "stat_file")),
+        *((name, ctypes.c_uint64) for name in ("namespace", "image")),
+    )
+
+
+class _Driver(ctypes.Structure):
+    """`struct driver` of loop/driver.c."""
+
+    _fields_ = (
+        ("state", ctypes.POINTER(SharedState)),
+        ("threads", ctypes.POINTER(_Thread)),
+        *((name, ctypes.c_int64) for name in ("count", "load_file", "newest_id", "last_awake", "next_deadline")),
+        *((name, ctypes.c_int64) for name in ("instant_began", "work_began", "used")),
+    )
+
+
+def library_of(folder: str) -> Path:
+    """Returns the library that is built from one of this package's folders of C."""
+    here = Path(__file__).parent
+    return built_library(f"game-time-{folder}", [here / "state.h", *sorted((here / folder).glob("*.[ch]"))])
+
+
+@functools.cache
+def _loop() -> ctypes.CDLL:
+    library = ctypes.CDLL(str(library_of("loop")))
+    library.run.argtypes = (ctypes.POINTER(_Driver), ctypes.c_int64, ctypes.c_int64, ctypes.c_int)
+    library.newest_id.restype = ctypes.c_int64
+    return library
+
+
+def prepare_thread() -> None:
+    """Gives the calling thread, for good, the settings that programs on game time inherit."""
+    _loop().prepare_thread()
+
+
+class Driver:
+    """Runs the processes for which `watched` is true, as they come and go."""
+
+    def __init__(self, state: SharedState, watched: Callable[[int], bool]) -> None:
+        self.threads: dict[int, int] = {}
+        """Each thread's process."""
+        self.images: dict[int, int] = {}
+        """For each live process, a value that changes when the process loads another program."""
+        self._watched, self._loop = watched, _loop()
+        self._strangers: set[str] = set()
+        self._table: dict[int, _Thread] = {}
+        load_file = os.open("/proc/loadavg", os.O_RDONLY)
+        self._driver = _Driver(ctypes.pointer(state), load_file=load_file, next_deadline=NEVER)
+
+    @property
+    def live(self) -> set[int]:
+        """The processes with a thread that had not ended at the last listing."""
+        return {pid for thread, pid in self.threads.items() if thread != pid or pid in self.images}
+
+    @property
+    def next_deadline(self) -> int:
+        return int(self._driver.next_deadline)
+
+    @property
+    def instant_seconds(self) -> float:
+        """The real time that this instant has taken so far."""
+        return time.monotonic() - int(self._driver.instant_began) / SECOND
+
+    @property
+    def work_seconds(self) -> float:
+        """The real time since a thread was last woken."""
+        return time.monotonic() - int(self._driver.work_began) / SECOND
+
+    def begin_instant(self) -> None:
+        self._driver.instant_began = self._driver.work_began = time.monotonic_ns()
+
+    def run(self, limit: int, patience: float, settled: bool) -> int:
+        """Calls `run` of loop/driver.c, which gives an `Outcome`."""
+        return int(self._loop.run(self._driver, limit, int(patience * SECOND), settled))
+
+    def undisturbed(self) -> bool:
+        """Tells whether no thread has run since all were last seen asleep."""
+        return bool(self._loop.is_undisturbed(ctypes.byref(self._driver)))
+
+    def wake_next(self) -> None:
+        """Wakes a thread that is due, though others are still at work."""
+        self._loop.wake_next(ctypes.byref(self._driver), False)
+
+    def awake(self) -> list[int]:
+        """Returns the processes that have a thread which is not asleep."""
+        self.list_threads()
+        busy = [row.process for row in self._table.values() if self._state_of(row) == Outcome.AWAKE]
+        return list(dict.fromkeys(busy))
+
+    def list_threads(self, strangers_too: bool = False) -> None:
+        """Lists the threads anew. `strangers_too` is for when `watched` has changed."""
+        self._driver.newest_id = self._loop.newest_id(ctypes.byref(self._driver))
+        names, known = set(filter(str.isdigit, os.listdir("/proc"))), set(self.threads.values())
+        candidates = map(int, names if strangers_too else names - self._strangers)
+        pids = [pid for pid in candidates if pid in known or self._watched(pid)]
+        self._strangers = names - set(map(str, pids))
+        rows = []
+        for pid in pids:
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                for thread in map(int, os.listdir(f"/proc/{pid}/task")):
+                    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                        rows.append(self._table.pop(thread) if thread in self._table else _new_row(pid, thread))
+        for ended in self._table.values():
+            os.close(ended.stat_file)
+        table = (_Thread * len(rows))(*rows)
+        self._driver.threads, self._driver.count, self._driver.last_awake = table, len(rows), 0
+        self._table = {row.id: row for row in table}
+        self.threads = {row.id: row.process for row in table}
+        self.images = {row.id: row.image for row in table if row.image}
+
+    def close(self) -> None:
+        for file in (self._driver.load_file, *(row.stat_file for row in self._table.values())):
+            os.close(file)
+        self._table, self._driver.count = {}, 0
+
+    def _state_of(self, row: _Thread) -> int:
+        return int(self._loop.state_of(ctypes.byref(row)))
+
+
+def _new_row(pid: int, thread: int) -> _Thread:
+    folder = f"/proc/{pid}/task/{thread}"
+    innermost = re.search(rb"^NSpid:.*\t(\d+)$", Path(folder, "status").read_bytes(), re.MULTILINE)
+    own_id = int(innermost[1]) if innermost else thread
+    return _Thread(thread, pid, own_id, os.open(f"{folder}/stat", os.O_RDONLY), _pid_namespace(folder))
+
+
+def _pid_namespace(thread_folder: str) -> int:
+    """Returns the inode of a thread's pid namespace, or 0 if the process hides it."""
+    try:
+        return os.stat(f"{thread_folder}/ns/pid").st_ino
+    except OSError:
+        return 0
