@@ -20,13 +20,12 @@ from gbscript.checker.registry import describe_exception, steps_in
 from gbscript.checker.script import Library
 from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.language.diagnostics import shown_path
-from gbscript.language.stopping import stop_if_asked
+from gbscript.language.stopping import in_thread
 from gbscript.language.values import NotKnownYet, has_unknown
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _IMPORTING = threading.RLock()
 _MARK = "__gbscript_function__"
-_CHECK_EVERY = 0.02
 
 
 def function(python_function: Function) -> Function:
@@ -84,8 +83,9 @@ class PythonFiles:
 
 
 def _guarded(python_function: Callable[..., Any], folder: str) -> Callable[..., Any]:
-    """Wraps a user's function so that it cannot change the script's values, and returns only plain data."""
+    """Wraps a user's function so that it cannot change the script's values, returns plain data and can be ended."""
 
+    @functools.wraps(python_function)
     def call(*values: Any, **options: Any) -> Any:
         if has_unknown([*values, options]):
             raise NotKnownYet
@@ -97,34 +97,10 @@ def _guarded(python_function: Callable[..., Any], folder: str) -> Callable[..., 
         except (Exception, SystemExit) as error:
             raise InvalidInput(f"{python_function.__name__} raised {describe_exception(error, folder)}") from None
 
-    return functools.wraps(python_function)(lambda *values, **options: _stoppably(lambda: call(*values, **options)))
+    return in_thread(call)
 
 
 def _array_as_list(value: Any) -> Any:
     if not hasattr(value, "tolist"):
         raise TypeError(f"its result holds a {type(value).__name__}, which is not plain data")
     return value.tolist()
-
-
-def _stoppably(work: Callable[[], Any]) -> Any:
-    """Does the work in a thread, so that a function that never returns still ends with the run."""
-    import ctypes
-    from concurrent.futures import Future, wait
-
-    outcome: Future[Any] = Future()
-
-    def serve() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    thread = threading.Thread(target=serve, name="gbscript-function", daemon=True)
-    thread.start()
-    try:
-        while not wait([outcome], _CHECK_EVERY).done:
-            stop_if_asked()
-    finally:
-        if not outcome.done():
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit))
-    return outcome.result()

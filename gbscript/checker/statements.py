@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import typing
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,8 @@ from gbscript.step_api.arguments import COMMAND, NAME, PROGRAM, Condition, Defer
 from gbscript.step_api.base import PureStep, Step, Timeable
 
 _KEYWORDS = {"and", "or", "not", "in", "if", "else", "for", *LITERALS}
+_FREE_TEXT = ("text", "regex", "command", "path")
+"""The kinds of argument in which a `#` may be meant as a character."""
 _options = functools.cache(lambda annotation: list(alternatives(annotation)))
 
 
@@ -216,6 +219,11 @@ class StatementReader:
         return data_template(node)
 
     def _scalar(self, node: Scalar, options: list[Any]) -> Template:
+        members = [*options, *(m for o in options if typing.get_origin(o) is list for m in _options(o.__args__[0]))]
+        if any(member.name.endswith(_FREE_TEXT) if isinstance(member, Kind) else member is str for member in members):
+            node.refuse_if_cut()
+        elif Any not in options:
+            node = replace(node, cut_at=None)
         if Included in options and self._include:
             self._open[-1].included = self._include(node)
             return Constant(node.position, self._open[-1].included)
@@ -228,10 +236,6 @@ class StatementReader:
             return data_template(node)
         if type(None) in options and node.plain and node.text in ("null", "~") and not self._open:
             return data_template(node)
-        members = [
-            *options,
-            *(m for o in options if typing.get_origin(o) is list for m in _options(o.__args__[0])),
-        ]
         spelled = any(isinstance(member, Kind) or member in (str, Path) for member in members)
         return text_template(node) if spelled and not {int, float, Any} & set(options) else data_template(node)
 

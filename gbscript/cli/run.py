@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+import tempfile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,13 +19,14 @@ from gbscript.cli.plan import print_plan
 from gbscript.cli.terminal import print_json
 from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.interpreter.dry_run import plan_script
-from gbscript.results.folder import default_folder
+from gbscript.results.folder import BASELINES_USED, default_folder
 from gbscript.suite.discovery import distinct_names, find_scripts
 
 _SUITES = "Suites"
 
 
 def run_command(
+    context: typer.Context,
     scripts: Scripts,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The results folder.", show_default="results/NAME")
@@ -77,6 +79,8 @@ def run_command(
     _refuse_clashes(display, watch, cluster, crowded=min(jobs or 1, len(paths) * repeat) > 1)
     if update_baselines and cluster is not None:
         raise InvalidInput("--update-baselines writes this machine's files, so it cannot go with --cluster")
+    if update_baselines:
+        os.environ[BASELINES_USED] = context.with_resource(tempfile.NamedTemporaryFile()).name  # noqa: SIM115
     from gbscript.cli.live import console_for, run_here
     from gbscript.runtime.options import Options
 

@@ -3,37 +3,45 @@
 from __future__ import annotations
 
 import json
+import re
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from jinja2 import nodes
+from jinja2.runtime import Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from gbscript.errors import GbscriptError, InvalidInput
+from gbscript.errors import InvalidInput
 from gbscript.language import limits
 from gbscript.language.diagnostics import Position, error_at, shown_path
 from gbscript.language.files import read_text
 from gbscript.language.functions import FUNCTIONS
 from gbscript.language.operators import BINARY, look_up
-from gbscript.language.stopping import stop_if_asked, until_stopped
-from gbscript.language.table_lines import NEEDS_QUOTES
-from gbscript.language.tables import is_formula, parse_table
-from gbscript.language.values import as_text, brief, number_or_text, within_size
+from gbscript.language.stopping import in_thread
+from gbscript.language.tables import guarded, parse_table
+from gbscript.language.values import as_text, brief, joined_text, number_or_text
 
 _LUA_ESCAPES = {code: f"\\{code:03}" for code in (*range(32), 127)} | {10: "\\n", 34: '\\"', 92: "\\\\"}
+_SPLITS = re.compile(r'[",;\t\r\n]')
+"""What makes some spreadsheet split a cell that is not in quotes."""
+_QUOTING = {"lua": "lua"} | dict.fromkeys(["sh", "bash", "dash", "ksh", "zsh"], "shell")
+_QUOTING |= dict.fromkeys(["py", "python", "js", "mjs", "node", "gd"], "tojson")
+"""By a program's suffix or its interpreter, the filter that its values need."""
+_SHEBANG = re.compile(r"\A#! *\S*/(?:env +(?:-S +)?)?([a-z]+)")
+_PLAIN_WORD = re.compile(r"[\w./+-]*")
 
 
+@in_thread
 def to_csv(rows: list[Any], columns: list[str] | None) -> str:
     """Returns the rows as CSV. If `read_table` would take a cell for something else, all text is put in quotes."""
     for row in rows:
         if not isinstance(row, dict | list):
             raise InvalidInput(f"a row must be a mapping or a list, not {brief(row)}")
     header = columns or list(dict.fromkeys(key for row in rows if isinstance(row, dict) for key in row))
-    lines = [[row.get(key) for key in header] if isinstance(row, dict) else row for row in until_stopped(rows)]
-    table = [[_as_read(value) for value in line] for line in until_stopped([header] * bool(header) + lines)]
+    lines = [[row.get(key) for key in header] if isinstance(row, dict) else row for row in rows]
+    table = [[_as_read(value) for value in line] for line in [header] * bool(header) + lines]
     plain = _csv_text(table, quote_text=False)
     return plain if not table or _reads_back(plain, table, bool(header)) else _csv_text(table, quote_text=True)
 
@@ -49,10 +57,10 @@ def _csv_text(table: list[list[Any]], quote_text: bool) -> str:
     def cell(value: Any) -> str:
         if not isinstance(value, str):
             return "" if value is None else as_text(value)
-        text = "'" * is_formula(value) + value
-        return '"' + text.replace('"', '""') + '"' if quote_text or NEEDS_QUOTES.search(text) else text
+        text = guarded(value)
+        return '"' + text.replace('"', '""') + '"' if quote_text or _SPLITS.search(text) else text
 
-    lines = ([cell(value) for value in line] for line in until_stopped(table))
+    lines = ([cell(value) for value in line] for line in table)
     return "".join(",".join(cells if any(cells) else ['""', *cells[1:]]) + "\n" for cells in lines)
 
 
@@ -75,13 +83,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return BINARY[operator](left, right)
 
     def call(self, context: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
-        stop_if_asked()
-        return super().call(context, function, *arguments, **options)
-
-    def call_filter(self, *arguments: Any, **options: Any) -> Any:
-        """Applies a filter to one item of `map`."""
-        stop_if_asked()
-        return super().call_filter(*arguments, **options)
+        """Marks what a macro gives, whose values were checked as the macro wrote them."""
+        result = super().call(context, function, *arguments, **options)
+        return _Code(result) if self.finalize and isinstance(function, Macro) else result
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """Prefers a field to a method of the same name, as expressions do: `row.items`."""
@@ -94,9 +98,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 def _lua(value: Any) -> str:
     """Returns a value as a literal of Lua 5.1 or later."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"[{_lua(key)}] = {_lua(item)}" for key, item in until_stopped(value.items())) + "}"
+        return "{" + ", ".join(f"[{_lua(key)}] = {_lua(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
-        return "{" + ", ".join(map(_lua, until_stopped(value))) + "}"
+        return "{" + ", ".join(map(_lua, value)) + "}"
     if isinstance(value, int | float):
         # After a minus sign, a second one would start a comment.
         return f"({text})" if (text := json.dumps(value, allow_nan=False)).startswith("-") else text
@@ -105,7 +109,7 @@ def _lua(value: Any) -> str:
 
 def _shell(value: Any) -> str:
     """Returns a value as one word of a POSIX shell, or a list as several."""
-    words = [as_text(word) for word in until_stopped(value if isinstance(value, list | tuple) else [value])]
+    words = [as_text(word) for word in (value if isinstance(value, list | tuple) else [value])]
     if any("\0" in word for word in words):
         raise InvalidInput("a word of a shell cannot hold a null character")
     # Each word is quoted, since a bare `a=b` or `if` at the start of a command is no plain word.
@@ -117,33 +121,44 @@ def _json(value: Any, indent: int | None = None) -> str:
     return json.dumps(value, indent=indent, sort_keys=True, ensure_ascii=False, default=str)
 
 
+class _Code(str):
+    """Text that a template has quoted for its program's language, or has written itself."""
+
+
+def _require_quotes(sandbox: _Sandbox, quoting: str) -> None:
+    """Makes a template refuse a value that could act as code, unless it has passed the filter `quoting` or `safe`."""
+
+    def marking(quote: Callable[..., str]) -> Callable[..., str]:
+        return lambda *values, **options: _Code(quote(*values, **options))
+
+    def check(value: Any) -> Any:
+        if isinstance(value, _Code) or _PLAIN_WORD.fullmatch(str(value)):
+            return value
+        hint = f"write {{{{ value | {quoting} }}}}, with no quotes round it; `| safe` inserts code as it is"
+        raise InvalidInput(f"{brief(value)} could run as code without the filter `{quoting}`", hint)
+
+    # Lua reads a JSON string as text too, but a shell would expand it.
+    for name in {quoting, "safe"} | ({"tojson"} if quoting == "lua" else set()):
+        sandbox.filters[name] = marking(sandbox.filters[name])
+    sandbox.finalize = check
+
+
+@in_thread
 def render(template: Path, names: Mapping[str, Any], suffix: str) -> str:
-    """Returns a filled Jinja template. `suffix` is the output's, which says whether text must be escaped."""
+    """Returns a filled Jinja template. `suffix` is the output's, which says how text must be escaped."""
     source = read_text(template, limits.SCRIPT_BYTES)
     markup = suffix.lower() in (".html", ".htm", ".xml", ".svg")
     sandbox = _Sandbox(autoescape=markup, undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
     sandbox.globals = FUNCTIONS | sandbox.globals
-    sandbox.filters |= {
-        "lua": _lua,
-        "shell": _shell,
-        "until_stopped": jinja2.pass_context(lambda _, items: until_stopped(items)),
-    }
-    if not markup:
-        sandbox.filters["tojson"] = _json
+    sandbox.filters |= {"lua": _lua, "shell": _shell} | ({} if markup else {"tojson": _json})
+    signs = [suffix.lower()[1:], *template.name.lower().split(".")[1:], *_SHEBANG.findall(source)]
+    if not markup and (quoting := next(filter(None, map(_QUOTING.get, signs)), None)):
+        _require_quotes(sandbox, quoting)
     try:
-        tree = sandbox.parse(source)
-        for loop in list(tree.find_all(nodes.For)):  # a loop that prints nothing has to notice a stop too
-            loop.iter = nodes.Filter(loop.iter, "until_stopped", [], [], None, None, lineno=loop.lineno)
-        pieces, length = [], 0
-        for piece in sandbox.from_string(tree).generate(names):
-            pieces.append(piece)
-            length += len(piece)
-            within_size(length // 5)
-        return "".join(pieces)
+        return joined_text(sandbox.from_string(source).generate(names))
     except Exception as error:  # a template can raise whatever its filters do
-        if isinstance(error, GbscriptError) and not isinstance(error, InvalidInput):
-            raise
         frames = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == "<template>"]
         line = getattr(error, "lineno", None) or (frames and frames[-1]) or 1
         position = Position(shown_path(template), line, 1, [*source.split("\n"), ""][line - 1])
-        raise error_at(position, f"in the template: {getattr(error, 'message', None) or error}") from None
+        message = f"in the template: {getattr(error, 'message', None) or error}"
+        raise error_at(position, message, getattr(error, "hint", None)) from None

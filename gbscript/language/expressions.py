@@ -9,13 +9,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from lark import Lark, UnexpectedInput
+from lark import Lark, Token, UnexpectedInput
 
 from gbscript import bundle
 from gbscript.errors import InvalidInput
 from gbscript.language import limits
 from gbscript.language.diagnostics import Position, did_you_mean, error_at
-from gbscript.language.evaluation import Code, Compiler, Functions, Names, Scope
+from gbscript.language.evaluation import Code, Functions, Names, Scope, compiled, free_names
 from gbscript.language.functions import FUNCTIONS
 from gbscript.language.values import NotKnownYet, has_unknown
 
@@ -36,11 +36,14 @@ def _parser() -> Lark:
 
 
 @functools.lru_cache(maxsize=1024)
-def _compile(source: str) -> tuple[Code, dict[str, int], dict[str, int]]:
+def _compile(source: str) -> tuple[Code, list[Token], list[Token]]:
+    """Returns an expression's code, the names that it needs, and the functions that it calls."""
     if len(source) > limits.EXPRESSION_CHARACTERS:
         raise limits.PastLimit("the length of this expression", limits.EXPRESSION_CHARACTERS, "characters")
-    compiler = Compiler()
-    return compiler.compile(_parser().parse(source)), compiler.free, compiler.called
+    tree = _parser().parse(source)
+    names = list(free_names(tree))
+    calls = tree.find_pred(lambda part: part.data in ("call", "method"))
+    return compiled(tree), names, [name for call in calls for name in call.children if isinstance(name, Token)]
 
 
 class Expression:
@@ -53,20 +56,22 @@ class Expression:
         self.position = near._replace(column=found + 3) if self._exact else near
         self.source = source
         try:
-            self._code, offsets, self._called = _compile(source)
+            self._code, names, self._called = _compile(source)
         except UnexpectedInput as error:
             raise self._syntax_error(error) from None
         except InvalidInput as error:
             raise error_at(self.position, error.message, error.hint) from None
-        self.names = {name: self._place(offset) for name, offset in offsets.items()}
+        self.names: dict[str, Position] = {}
+        for name in names:
+            self.names.setdefault(str(name), self._place(name.start_pos))
         self._functions: Functions = FUNCTIONS
 
     def bind(self, functions: Functions) -> None:
         """Gives the expression its script's functions, and raises if it calls any other."""
         self._functions = functions
-        for name, offset in self._called.items():
+        for name in self._called:
             if name not in functions:
-                raise error_at(self._place(offset), f"unknown function '{name}'", did_you_mean(name, functions))
+                raise error_at(self._place(name.start_pos), f"unknown function '{name}'", did_you_mean(name, functions))
 
     def _syntax_error(self, error: UnexpectedInput) -> InvalidInput:
         token, offset = getattr(error, "token", None), error.pos_in_stream or 0
@@ -76,8 +81,8 @@ class Expression:
         hint = f"write {_HABITS[found]}" if found in _HABITS else None
         return error_at(self._place(offset), f"unexpected '{found}' in the expression", hint)
 
-    def _place(self, offset: int) -> Position:
-        return self.position.shifted(offset) if self._exact else self.position
+    def _place(self, offset: int | None) -> Position:
+        return self.position.shifted(offset or 0) if self._exact else self.position
 
     def evaluate(self, names: Names) -> Any:
         """Returns the value, or raises NotKnownYet if it depends on something that only a live run knows."""

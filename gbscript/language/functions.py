@@ -7,6 +7,7 @@ import json
 import math
 import os.path
 import re
+import statistics
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
@@ -43,18 +44,6 @@ def _extreme(choose: Callable[..., Any]) -> Callable[..., Any]:
     return extreme
 
 
-def _filled(items: Any) -> list[Any]:
-    if not items:
-        raise ValueError("the list is empty")
-    return items_of(items)
-
-
-def _median(items: Any) -> Any:
-    ordered = sorted(_filled(items))
-    middle = len(ordered) // 2
-    return ordered[middle] if len(ordered) % 2 else (ordered[middle - 1] + ordered[middle]) / 2
-
-
 def _round(number: Any, digits: int | None = None) -> Any:
     return round(number, None if digits is None else max(-limits.NUMBER_BITS, digits))
 
@@ -67,27 +56,22 @@ def _range(*bounds: int) -> list[int]:
 
 def _zip(*lists: Any) -> list[list[Any]]:
     within_size(sum(map(len, lists)))
-    return [list(items) for items in until_stopped(zip(*map(items_of, lists), strict=False))]
-
-
-def _enumerate(items: Any, start: int = 0) -> list[list[Any]]:
-    within_size(3 * len(items))
-    return [[index, item] for index, item in enumerate(until_stopped(items_of(items)), start)]
+    return [list(items) for items in zip(*map(items_of, lists), strict=False)]
 
 
 def _group_by(rows: Any, field: Any) -> dict[Any, list[Any]]:
     groups: dict[Any, list[Any]] = {}
-    for row in until_stopped(items_of(rows)):
+    for row in items_of(rows):
         groups.setdefault(look_up(row, field), []).append(row)
     return groups
 
 
 def _pair_up(wanted: Any, seen: Any, near: Any, same: Any = None, within: float = math.inf) -> list[list[Any]]:
     """Pairs each wanted row with the seen row that is nearest in the field `near`, or null. No row is used twice."""
-    pairs: list[list[Any]] = [[row, None] for row in until_stopped(items_of(wanted))]
+    pairs: list[list[Any]] = [[row, None] for row in items_of(wanted)]
     alike = _by([] if same is None else same)
     free: dict[tuple[Any, ...], list[tuple[Any, int]]] = {}
-    for index, (row, _) in enumerate(until_stopped(pairs)):
+    for index, (row, _) in enumerate(pairs):
         free.setdefault(tuple(alike(row)), []).append((look_up(row, near), index))
     for places in free.values():
         places.sort()
@@ -105,7 +89,7 @@ def _join(items: Any, separator: Any = "") -> str:
     if isinstance(items, str) and isinstance(separator, list):  # ", ".join(items)
         items, separator = separator, items
     within_size(len(items) * len(separator) // 5)
-    return str.join(separator, map(as_text, until_stopped(items_of(items))))
+    return str.join(separator, map(as_text, items_of(items)))
 
 
 def _split(text: str, separator: str | None = None) -> list[str]:
@@ -141,11 +125,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ceil": math.ceil,
     "cos": math.cos,
     "count": lambda items, item: (items if isinstance(items, str) else items_of(items)).count(item),
-    "dict": lambda pairs: dict(until_stopped(pairs) if isinstance(pairs, list) else pairs),
+    "dict": lambda pairs: dict(pairs),
     "dirname": os.path.dirname,
     "elapsed": _elapsed,
     "endswith": str.endswith,
-    "enumerate": _enumerate,
+    "enumerate": lambda items, start=0: [list(pair) for pair in enumerate(items_of(items), start)],
     "find_all": _find_all,
     "float": float,
     "floor": math.floor,
@@ -162,8 +146,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "list": items_of,
     "lower": str.lower,
     "max": _extreme(max),
-    "mean": lambda items: sum(_filled(items)) / len(items),
-    "median": _median,
+    "mean": lambda items: statistics.fmean(items_of(items)),
+    "median": lambda items: statistics.median(items_of(items)),
     "min": _extreme(min),
     "pair_up": _pair_up,
     "range": _range,
@@ -180,7 +164,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "strip": str.strip,
     "sum": lambda items: sum(items_of(items)),
     "to_json": lambda value: json.dumps(value, ensure_ascii=False),
-    "unique": lambda items: list(dict.fromkeys(until_stopped(items_of(items)))),
+    "unique": lambda items: list(dict.fromkeys(items_of(items))),
     "upper": str.upper,
     "values": lambda mapping: list(dict.values(mapping)),
     "zip": _zip,

@@ -18,8 +18,6 @@ REGEX_REPEATS = 100_000
 """How often counts such as `{4}`, multiplied together, may demand a part of a regex."""
 TABLE_BYTES = 20_000_000
 TABLE_ROWS = 250_000
-PICTURE_PIXELS = 40_000_000
-"""A little more than an 8K screen has."""
 TIMELINE_EVENTS = 500_000
 
 

@@ -20,6 +20,7 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _TOO_DEEP = limits.PastLimit("nesting", limits.NESTING, "levels").message
 _MOST_QUOTED_LINES = 200
 _BASED = re.compile(r"0x[0-9a-fA-F]{1,100}|0o[0-7]{1,100}")
+_CUT = re.compile(r" +(?=#+[^#\s])")
 _UNQUOTED_EXPRESSION = re.compile(r"""[\[{,:]\s*[^\s"'\[{,:]*\$\{""")
 
 
@@ -29,6 +30,13 @@ class Scalar:
     text: str
     plain: bool
     """Written without quotes, so that YAML may read it as a number, true, false or null."""
+    cut_at: Position | None = None
+    """A `#` right after it, which starts a comment but has no space to make it look like one."""
+
+    def refuse_if_cut(self) -> None:
+        if self.cut_at:
+            hint = "put the whole text in quotes or, if this is a comment, a space after the #"
+            raise error_at(self.cut_at, f"YAML cuts this text at the #, and leaves '{self.text}'", hint)
 
     @property
     def value(self) -> Any:
@@ -134,6 +142,9 @@ class Document:
         if isinstance(event, events.ScalarEvent):
             self._grow(position, len(event.value) // 20, depth)
             node = Scalar(position, event.value, plain=not event.style and event.tag is None)
+            end = self._position(event.end_mark.line, event.end_mark.column)
+            if event.value and not event.style and (gap := _CUT.match(end.source, end.column - 1)):
+                node.cut_at = end.shifted(len(gap[0]))
         elif isinstance(event, events.SequenceStartEvent):
             node = Sequence(position, list(self._children(depth + 1)))
         else:

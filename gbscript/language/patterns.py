@@ -12,15 +12,13 @@ import itertools
 import math
 import re
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
-from queue import Empty, SimpleQueue
 from typing import Any, cast
 
 from gbscript.errors import InvalidInput, StepFailure
 from gbscript.language import limits
-from gbscript.language.stopping import step_is_overdue, stop_if_asked
+from gbscript.language.stopping import in_thread, step_is_overdue, stop_if_asked
 
 _QUICK_SECONDS = 0.02
 """The CPU time that a search may take in the caller's thread."""
@@ -130,35 +128,21 @@ class _StoppablePattern:
         if characters <= _QUICK_CHARACTERS:
             with contextlib.suppress(TimeoutError):
                 return search(timeout=_QUICK_SECONDS, concurrent=False)
-        began, outcomes = time.monotonic(), SimpleQueue[Any]()
-        abandoned = threading.Event()
-        threading.Thread(target=_keep_trying, args=(search, outcomes, abandoned), daemon=True).start()
-        try:
-            while time.monotonic() - began < _LEAST_PATIENCE or not step_is_overdue():
-                try:
-                    outcome = outcomes.get(timeout=_QUICK_SECONDS)
-                except Empty:
-                    stop_if_asked()
-                    continue
-                if isinstance(outcome, Exception):
-                    raise outcome
-                return outcome
-        finally:
-            abandoned.set()
-        hint = "a leading .* or a repeat inside a repeat, as in (a+)+, can make a search take hours"
-        raise SlowSearch(f"the regex /{self.pattern}/ was still searching when the step's timeout passed", hint)
+        began = time.monotonic()
+
+        def check() -> None:
+            stop_if_asked()
+            if time.monotonic() - began > _LEAST_PATIENCE and step_is_overdue():
+                hint = "a leading .* or a repeat inside a repeat, as in (a+)+, can make a search take hours"
+                raise SlowSearch(f"the regex /{self.pattern}/ was still searching when the step's timeout passed", hint)
+
+        return in_thread(_keep_trying, check)(search)
 
 
-def _keep_trying(search: Callable[..., Any], outcomes: SimpleQueue[Any], abandoned: threading.Event) -> None:
-    """Repeats a search with twice the time until it ends. A thread cannot be killed, so each try has a limit."""
+def _keep_trying(search: Callable[..., Any]) -> Any:
+    """Repeats a search with twice the time until it ends, since its thread can be ended only between two tries."""
     seconds = 1.0
-    while not abandoned.is_set():
-        try:
-            outcome = search(timeout=seconds, concurrent=True)
-        except TimeoutError:
-            seconds *= 2
-            continue
-        except Exception as error:
-            outcome = error
-        outcomes.put(outcome)
-        return
+    while True:
+        with contextlib.suppress(TimeoutError):
+            return search(timeout=seconds, concurrent=True)
+        seconds *= 2

@@ -7,16 +7,23 @@ variable. Each thread has its own value, and so runs in different threads do not
 from __future__ import annotations
 
 import contextlib
+import ctypes
+import functools
 import math
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextvars import ContextVar
+from concurrent.futures import Future, wait
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 Item = TypeVar("Item")
+Parameters = ParamSpec("Parameters")
 _CHECK_INTERVAL = 0.02
 """Seconds between two checks: too short for a person to notice, and long enough for the checks to cost nothing."""
+_TRIES_TO_END = 3
+"""Python drops an exception that reaches a thread while it runs a finalizer."""
 
 
 @dataclass(slots=True)
@@ -55,6 +62,38 @@ def until_stopped(items: Iterable[Item]) -> Iterator[Item]:
     for item in items:
         stop_if_asked()
         yield item
+
+
+def in_thread(
+    work: Callable[Parameters, Item], check: Callable[[], None] = stop_if_asked
+) -> Callable[Parameters, Item]:
+    """Wraps a computation so that it runs in a thread, and is ended wherever it stands once `check` raises."""
+
+    @functools.wraps(work)
+    def call(*values: Parameters.args, **options: Parameters.kwargs) -> Item:
+        outcome: Future[Item] = Future()
+
+        def serve() -> None:
+            _limits.set(None)  # the run's check belongs to the run's thread
+            try:
+                outcome.set_result(work(*values, **options))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        thread = threading.Thread(target=copy_context().run, args=[serve], name="gbscript-work", daemon=True)
+        thread.start()
+        try:
+            while not wait([outcome], _CHECK_INTERVAL).done:
+                check()
+        finally:
+            identity = ctypes.c_ulong(thread.ident or 0)
+            for _ in range(_TRIES_TO_END):
+                if not outcome.done():
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(SystemExit))
+                    wait([outcome], _CHECK_INTERVAL)
+        return outcome.result()
+
+    return call
 
 
 def step_is_overdue() -> bool:

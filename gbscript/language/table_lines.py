@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from gbscript.language import limits
 from gbscript.language.diagnostics import Position, ScriptError, error_at
-from gbscript.language.stopping import stop_if_asked, until_stopped
 from gbscript.language.values import NUMBER, within_size
 
-NEEDS_QUOTES = re.compile(r'[",\r\n]')
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _QUOTED = r'"([^"]*(?:""[^"]*)*)"'
 _COMMENT = re.compile(r"\s*(#+(\s|$)|#[;|,]|```|sep=|; )", re.IGNORECASE)
@@ -45,8 +44,8 @@ class TableLine(NamedTuple):
 
 def usual_separator(text: str) -> str:
     """Returns the separator that most lines of numbers have. Spaces count only where there is no other."""
-    bare = re.sub(rf"(?<![^\s;|,]){_QUOTED}", _stand_in, text)
-    sample = [s for s in until_stopped(bare.splitlines()) if s.strip("\t;|, ") and s.lstrip()[:1] not in "#;`"]
+    bare = re.sub(rf"(?<![^\s;|,]){_QUOTED}", lambda quoted: "0" if NUMBER.fullmatch(quoted[1]) else "_", text)
+    sample = [s for s in bare.splitlines() if s.strip("\t;|, ") and s.lstrip()[:1] not in "#;`"]
     sample = sample[-_SNIFFED_LINES:]
     numeric = [line for line in sample if NUMBER.fullmatch(re.split(r"[\s;|,]", line.strip(), maxsplit=1)[0])]
     lines_with = {mark: sum(mark in line for line in numeric or sample) for mark in "\t;|,"}
@@ -55,21 +54,16 @@ def usual_separator(text: str) -> str:
     return " " if spaced > lines_with[best] else best if lines_with[best] else ","
 
 
-def _stand_in(quoted: re.Match[str]) -> str:
-    stop_if_asked()
-    return "0" if NUMBER.fullmatch(quoted[1]) else "_"
-
-
 def table_lines(text: str, file: str, separator: str) -> list[TableLine]:
     """Returns the lines that hold cells. Where quotes mark text, such cells are `Quoted` and exactly as written."""
     within_size(text.count(separator) if separator != " " else 0)
     lines = list(_split(text, file, separator))
     if '"' in text and not (separator == "," and _quotes_mark_text(lines)):
-        for line in until_stopped(lines):
+        for line in lines:
             line.cells[:] = [cell.strip().replace("\r\n", "\n") for cell in line.cells]
         lines = [line for line in lines if any(line.cells) and not line.cells[0].startswith("# ")]
     sure = next((line for line in reversed(lines) if line.position.source.lstrip()[:1] not in "#;"), None)
-    return [line for line in until_stopped(lines) if _is_row(line, sure or lines[-1], line is lines[0])]
+    return [line for line in lines if _is_row(line, sure or lines[-1], line is lines[0])]
 
 
 def _split(text: str, file: str, separator: str) -> Iterator[TableLine]:
@@ -77,7 +71,6 @@ def _split(text: str, file: str, separator: str) -> Iterator[TableLine]:
     cell = re.compile(rf' *(?:{_QUOTED}|(?!"))([^{re.escape(separator)}\r\n]*)({mark})?')
     offset, number, count = 0, 1, 0
     while offset < len(text) and (whole := _LINE.match(text, offset)):
-        stop_if_asked()
         position, cells = Position(file, number, 1, source := whole[1]), []
         if _COMMENT.match(source) or (separator != ";" and source.lstrip().startswith(";")):
             pass
@@ -86,7 +79,6 @@ def _split(text: str, file: str, separator: str) -> Iterator[TableLine]:
             cells = [text.strip() for text in source.split(separator) if text or separator != " "]
         else:
             while found := cell.match(text, offset):
-                stop_if_asked()
                 cells.append(
                     found[2].strip() if found[1] is None else Quoted(found[1].replace('""', '"') + found[2].rstrip())
                 )
@@ -106,8 +98,8 @@ def _split(text: str, file: str, separator: str) -> Iterator[TableLine]:
 
 def _quotes_mark_text(lines: list[TableLine]) -> bool:
     """Returns whether the table puts words in quotes where CSV needs none, and never a number."""
-    quoted = [cell for line in until_stopped(lines) for cell in line.cells if cell and isinstance(cell, Quoted)]
-    return not any(map(NUMBER.fullmatch, until_stopped(quoted))) and not all(map(NEEDS_QUOTES.search, quoted))
+    quoted = [cell for line in lines for cell in line.cells if cell and isinstance(cell, Quoted)]
+    return not any(map(NUMBER.fullmatch, quoted)) and not all(map(_NEEDS_QUOTES.search, quoted))
 
 
 def _is_row(line: TableLine, other: TableLine, first: bool) -> bool:

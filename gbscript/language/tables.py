@@ -12,13 +12,15 @@ from typing import Any
 from gbscript.language import limits
 from gbscript.language.diagnostics import shown_path
 from gbscript.language.files import read_text
-from gbscript.language.stopping import until_stopped
+from gbscript.language.stopping import in_thread
 from gbscript.language.table_lines import Quoted, TableLine, table_lines, usual_separator
 from gbscript.language.values import NUMBER, Row, number_or_text
 
 _DATE = re.compile(r"\d+[-./]\d+[-./]\d+")
 """Titles often have a date beside them."""
 _FORMULA = re.compile(r"'* *[-=+@\t\r]")
+_BREAK = r"[;\t\r\n]"
+_INNER_FORMULA = rf"""(?=['" ]*(?![-+][\d.]+(?:{_BREAK}|\Z))[-=+@])"""
 _JSON_SCALAR = re.compile(r"true|false|-?[1-9]\d{100,308}|-?\d(\.\d+)?e[+-][123]\d\d")
 """What `write` gives for values that `NUMBER` does not cover."""
 _TYPESET = re.compile(r"[-+−]?(\d+|[1-9]\d{0,2}([\u00a0\u202f\u2009]\d{3})+)([.,]\d+)?")
@@ -39,6 +41,7 @@ def read_table(
     return parse_table(text, shown_path(path), columns, separator, as_text, header)
 
 
+@in_thread
 def parse_table(
     text: str, file: str, columns: list[str] | None, stated: str | None, as_text: Collection[str], header: bool | None
 ) -> list[Row]:
@@ -55,7 +58,7 @@ def parse_table(
     if columns and not start:
         start, places = _first_row(lines, len(columns), header), {name: place for place, name in enumerate(columns)}
     lines, rows = lines[start:], []
-    for line in until_stopped(lines):
+    for line in lines:
         if len(line.cells) != widest and (len(line.cells) < widest or line.width > widest):
             raise line.error(f"expected {widest} values but found {line.width}", f"the columns are {', '.join(places)}")
         rows.append(row := Row())
@@ -63,7 +66,7 @@ def parse_table(
         for name, place in places.items():
             cell = line.cells[place]
             row[name] = _unguarded(cell) if name in as_text else _value(line, cell, name, separator, typed)
-    for name, place in until_stopped(places.items()):
+    for name, place in places.items():
         if name not in as_text:
             _check_column(name, place, rows, lines, separator == ";" and not stated)
     return rows
@@ -71,9 +74,9 @@ def parse_table(
 
 def _drop_empty_columns(lines: list[TableLine], columns: list[str] | None) -> None:
     """Removes spacers and margins, as spreadsheets have them, unless the columns asked for need their places."""
-    used = sorted({place for line in until_stopped(lines) for place, cell in enumerate(line.cells) if cell})
+    used = sorted({place for line in lines for place, cell in enumerate(line.cells) if cell})
     if used and len(columns or ()) <= len(used) <= used[-1]:
-        for line in until_stopped(lines):
+        for line in lines:
             line.cells[:] = [line.cells[place] for place in used if place < len(line.cells)]
 
 
@@ -83,7 +86,7 @@ def _key(name: str) -> str:
 
 def _named_header(lines: list[TableLine], columns: list[str]) -> tuple[int, dict[str, int]]:
     """Returns the index of the line below a header that names the columns, or else 0, and each column's cell."""
-    for index, line in until_stopped(enumerate(lines)):
+    for index, line in enumerate(lines):
         names = [_unguarded(cell) for cell in line.cells]
         if set(columns) <= set(names):
             return index + 1, {name: names.index(name) for name in columns}
@@ -102,7 +105,7 @@ def _named_header(lines: list[TableLine], columns: list[str]) -> tuple[int, dict
 
 def _own_header(lines: list[TableLine]) -> tuple[int, dict[str, int]]:
     """Returns the index of the line below the first that is as wide as most are, and that line's names."""
-    usual = Counter(line.width for line in until_stopped(reversed(lines))).most_common(1)[0][0]
+    usual = Counter(line.width for line in reversed(lines)).most_common(1)[0][0]
     index, header = next((index, line) for index, line in enumerate(lines) if line.width >= usual)
     names = [re.sub(r"\s+", "_", _unguarded(cell)).lower() for cell in header.cells[: header.width]]
     if any(line.has_number for line in lines[: index + 1]) and not any(isinstance(c, Quoted) for c in header.cells):
@@ -116,21 +119,21 @@ def _first_row(lines: list[TableLine], width: int, header: bool | None) -> int:
     """Returns the index of the first row, below any titles and a header that does not use the columns' names."""
     if header is False:
         return 0
-    full = [index for index, line in until_stopped(enumerate(lines)) if line.width >= width]
+    full = [index for index, line in enumerate(lines) if line.width >= width]
     if header and full:
         return full[0] + 1
-    if not any(line.has_number for line in until_stopped(lines)):
+    if not any(line.has_number for line in lines):
         if (start := next((index for index, line in enumerate(lines) if len(line.cells) >= width), None)) is None:
             raise lines[0].error(f"no line has the {width} values that the columns need")
         return start
-    start = next(index for index, line in until_stopped(enumerate(lines)) if _has_figures(line, width))
+    start = next(index for index, line in enumerate(lines) if _has_figures(line, width))
     # Only a line with a word above a number can be a title or a header.
     numeric = [place for place, cell in enumerate(lines[start].cells[:width]) if NUMBER.match(cell)]
     while start and len(lines[start - 1].cells) >= width and not any(lines[start - 1].cells[p] for p in numeric):
         start -= 1
     skipped = [lines[index] for index in full if index < start]
     if skipped and (len(numeric) < width or len(skipped) > 2):
-        alike = any(_resembles(skipped[0], line, numeric) for line in until_stopped(lines[start:]))
+        alike = any(_resembles(skipped[0], line, numeric) for line in lines[start:])
         if alike or len(skipped) > 1:
             raise skipped[0].error("this line could be a header or a row", "say which: header: true or header: false")
     return start
@@ -183,11 +186,17 @@ def _check_column(name: str, place: int, rows: list[Row], lines: list[TableLine]
         raise pointed[0].error(f"{cell} could be {cell.replace('.', '')} or a decimal number", hint, cell)
 
 
-def is_formula(text: str) -> bool:
+def _is_formula(text: str) -> bool:
     """Returns whether a spreadsheet would run the text, were it not for any apostrophes in front."""
     return bool(_FORMULA.match(text)) and not NUMBER.fullmatch(text.lstrip("'"))
 
 
+def guarded(text: str) -> str:
+    """Returns a cell with an apostrophe before each formula, also one that starts where a spreadsheet may split it."""
+    return "'" * _is_formula(text) + re.sub(rf"(?<={_BREAK}){_INNER_FORMULA}", "'", text)
+
+
 def _unguarded(cell: str) -> str:
-    """Returns a cell without the apostrophe that `write` puts before a formula."""
-    return cell[1:] if cell.startswith("'") and is_formula(cell[1:]) else str(cell)
+    """Returns a cell without the apostrophes of `guarded`."""
+    text = re.sub(rf"(?<={_BREAK})'{_INNER_FORMULA}", "", cell) if "'" in cell else str(cell)
+    return text[1:] if text.startswith("'") and _is_formula(text[1:]) else text

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from gbscript.language import durations
 from gbscript.language.diagnostics import Position, error_at
 from gbscript.language.evaluation import Names
 from gbscript.language.expressions import Expression, split_text
 from gbscript.language.nodes import Mapping, Node, Scalar, Sequence
-from gbscript.language.values import GivenText, NotKnownYet, Unknown, as_text, within_size
+from gbscript.language.values import GivenText, NotKnownYet, Unknown, as_text, joined_text
 
 # Stands for an expression while a command is split into words. YAML lets no such character through unescaped.
 _SLOT = "\ufffe"
+_EXPRESSION_OR_DURATION = re.compile(rf"\$\{{.*\}}|{durations.PATTERN}", re.DOTALL)
 
 
 @dataclass
@@ -26,13 +29,8 @@ class Template(ABC):
     def fill(self, names: Names) -> Any:
         """Returns the value, with an Unknown for each part that depends on an Unknown."""
 
-    def leaves(self) -> Iterator[Template]:
-        yield self
-
     def expressions(self) -> Iterator[Expression]:
-        for leaf in self.leaves():
-            if isinstance(leaf, Text):
-                yield from (part for part in leaf.parts if isinstance(part, Expression))
+        return iter(())
 
 
 @dataclass
@@ -58,14 +56,14 @@ class Text(Template):
             values = [part if isinstance(part, str) else part.evaluate(names) for part in self.parts]
             if len(values) == 1:
                 return values[0]
-            pieces, length = [], 0
-            for value in values:
-                pieces.append(as_text(value))
-                length += len(pieces[-1])
-                within_size(length // 5)
+            text = joined_text(map(as_text, values))
         except NotKnownYet:
             return Unknown(self.source)
-        return GivenText("".join(pieces)) if isinstance(values[0], GivenText) else "".join(pieces)
+        names_folder = isinstance(values[0], GivenText) and text.startswith(f"{values[0].rstrip('/')}/")
+        return GivenText(text) if names_folder else text
+
+    def expressions(self) -> Iterator[Expression]:
+        return (part for part in self.parts if isinstance(part, Expression))
 
 
 @dataclass
@@ -75,9 +73,8 @@ class ListOf(Template):
     def fill(self, names: Names) -> list[Any]:
         return [item.fill(names) for item in self.items]
 
-    def leaves(self) -> Iterator[Template]:
-        for item in self.items:
-            yield from item.leaves()
+    def expressions(self) -> Iterator[Expression]:
+        return (expression for item in self.items for expression in item.expressions())
 
 
 @dataclass
@@ -87,9 +84,8 @@ class MappingOf(Template):
     def fill(self, names: Names) -> dict[str, Any]:
         return {key: item.fill(names) for key, item in self.items.items()}
 
-    def leaves(self) -> Iterator[Template]:
-        for item in self.items.values():
-            yield from item.leaves()
+    def expressions(self) -> Iterator[Expression]:
+        return (expression for item in self.items.values() for expression in item.expressions())
 
 
 def _joined(position: Position, parts: list[str | Expression]) -> Template:
@@ -109,6 +105,8 @@ def data_template(node: Node) -> Template:
         return ListOf(node.position, [data_template(item) for item in node.items])
     if isinstance(node, Mapping):
         return MappingOf(node.position, {key: data_template(item) for key, item in node.items.items()})
+    if isinstance(node.value, str) and not _EXPRESSION_OR_DURATION.fullmatch(node.text):
+        node.refuse_if_cut()
     return text_template(node) if "${" in node.text else Constant(node.position, node.value)
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import itertools
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,7 +50,7 @@ class SpelledFloat(float):
 
 
 class GivenText(str):
-    """Text from `--set`. As a whole input path, it is looked up from the working directory."""
+    """Text from `--set`. As an input file, or the folder of one, it is looked up from the working directory first."""
 
 
 class Row(dict[str, Any]):
@@ -200,6 +202,15 @@ def uniform(items: list[Any], largest: Any) -> list[Any]:
     whole = _MeasuredList(items)
     whole.measure = within_size(1 + len(items) * size), depth + 1
     return whole
+
+
+def joined_text(pieces: Iterable[str]) -> str:
+    """Returns the pieces as one text, or raises as soon as they pass the limit of a value's size."""
+    text = io.StringIO()
+    for piece in pieces:
+        text.write(piece)
+        within_size(text.tell() // 5)
+    return text.getvalue()
 
 
 def within_size(size: int) -> int:

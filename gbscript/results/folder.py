@@ -22,6 +22,8 @@ REPORT = "report.html"
 VIDEO = "video.mp4"
 OWN_FILE = re.compile(r"logs/\d+-[^/]*\.log|frames/\d{3,}-[^/]*\.png|video\.mp4")
 """The names that gbscript chooses for files in a results folder, besides the record and the report."""
+BASELINES_USED = "GBSCRIPT_BASELINES_USED"
+"""The environment variable that names a file in which the runs of one command list the baselines they update."""
 OUR_PAGE = b'<meta name="generator" content="gbscript">'
 _HEAD_BYTES = 400
 """Enough of a file to hold the mark by which gbscript knows it for its own."""
@@ -101,6 +103,8 @@ class Results:
                 f"another run is writing to {shown_path(folder)}", "give this one another --out"
             ) from None
         self._own: dict[str, None] = {}
+        self._inputs: set[Path] = set()
+        """The user's own files in the folder that this run reads."""
         self._found = self._stamps()
         self._record = self._earlier_record()
         self._earlier = self._earlier_files()
@@ -150,7 +154,8 @@ class Results:
         for name in list(self._found):
             path = self.folder / name
             if path in keep:
-                self._earlier.pop(name, None)
+                if self._earlier.pop(name, None) is None:
+                    self._inputs.add(path)
             elif name.endswith(_PARTIAL) or self._earlier.get(name, {}).get("by") == "gbscript":
                 with contextlib.suppress(OSError):
                     path.unlink()
@@ -164,6 +169,8 @@ class Results:
 
     @contextlib.contextmanager
     def output(self, path: Path) -> Iterator[Path]:
+        if path in self._inputs:
+            raise InvalidInput(f"{shown_path(path)} is an input of this run, and would be lost", "give another --out")
         with written_whole(path) as partial:
             yield partial
         self._own[self.name_of(path)] = None

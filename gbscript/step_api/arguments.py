@@ -123,22 +123,28 @@ def _path(value: Any) -> Path:
     if "\0" in (text := _phrase(value)):
         raise InvalidInput("a path cannot hold a null character")
     path = Path(os.path.expanduser(text))
-    return path.absolute() if isinstance(value, GivenText) else path
+    return path.absolute() if isinstance(value, GivenText) and os.path.exists(path) else path
 
 
 def _input_path(value: Any, places: Places | None) -> Path:
-    return places.input(_path(value)) if places else _path(value)
+    path = _path(value)
+    try:
+        return places.input(path) if places else path
+    except InvalidInput:
+        if places and isinstance(value, GivenText):
+            return places.input(path.absolute())  # names the place at which the user expects the file
+        raise
 
 
 def _expected_path(value: Any, places: Places | None) -> Path:
     try:
         return _input_path(value, places)
     except InvalidInput:
-        return _path(value)
+        return _path(value).absolute() if isinstance(value, GivenText) else _path(value)
 
 
 def _output_path(value: Any, places: Places | None) -> Path:
-    path = Path(os.path.normpath(_path(value)))
+    path = Path(os.path.normpath(_path(str(value) if isinstance(value, GivenText) else value)))
     if path.parts[:1] == ("..",):
         raise InvalidInput(f"{value} climbs out of the results folder", "an absolute path may lie anywhere")
     return places.output(path) if places else path

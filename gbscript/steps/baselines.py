@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ from gbscript.errors import InvalidInput, StepFailure, WindowGone
 from gbscript.geometry import Image, WindowImage
 from gbscript.language.diagnostics import shown_path
 from gbscript.language.values import number_or_text
+from gbscript.results.folder import BASELINES_USED, written_whole
 from gbscript.step_api.arguments import ExpectedPath, Region
 from gbscript.step_api.base import Waiting
 from gbscript.step_api.context import Context
@@ -78,6 +80,8 @@ class AssertScreen(Waiting):
                 closed = view.doubt
                 continue
             if expected is not None and self._matches(expected, view):
+                if ctx.update_baselines:
+                    self._update(ctx, path, view)
                 return show_view(ctx, view, [(mask, "mask") for mask in self.mask])
             if actual is None or view.doubt or not self._matches(actual.pixels, view):
                 actual, since = view, view.time
@@ -85,9 +89,12 @@ class AssertScreen(Waiting):
                 break
         if actual is None or closed:
             raise wait.failure(f"the window to match {path.name}", closed)
-        still = ctx.clock.now() - since >= _STILL_SECONDS
         if ctx.update_baselines:
-            return self._update(ctx, path, actual, still)
+            ctx.show(actual.pixels, role="actual")
+            if ctx.clock.now() - since >= _STILL_SECONDS:
+                return self._update(ctx, path, actual)
+            reason = actual.doubt or "the picture was not still for half a second"
+            raise StepFailure(f"{path.name} was not written: {reason}", "`mask` what moves, or raise the `timeout`")
         if expected is None:
             candidate = Path("candidates", *(part for part in self.path.parts[-2:] if part not in ("/", "..")))
             ctx.show(actual.pixels, save=candidate, role="actual")
@@ -138,19 +145,21 @@ class AssertScreen(Waiting):
         places = ", ".join(str(list(box.moved(*actual.offset))) for box in boxes[:3]) + ", ..." * (len(boxes) > 3)
         return f"{different.sum()} of {compared.sum()} pixels differ, in {places}"
 
-    def _update(self, ctx: Context, path: Path, actual: WindowImage, still: bool) -> None:
+    def _update(self, ctx: Context, path: Path, actual: WindowImage) -> None:
+        """Makes the baseline match the picture, unless a step of this run or its suite needs the baseline as it is."""
         from PIL import Image as Pillow
 
-        ctx.show(actual.pixels, role="actual")
-        if not still:
-            reason = actual.doubt or "the picture was not still for half a second"
-            raise StepFailure(f"{path.name} was not written: {reason}", "`mask` what moves, or raise the `timeout`")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-        try:
-            Pillow.fromarray(actual.pixels).save(partial, "PNG")
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with open(os.environ.get(BASELINES_USED) or ctx.tmp / ".baselines", "a+b") as used:
+            fcntl.flock(used, fcntl.LOCK_EX)
+            used.seek(0)
+            name, earlier = bytes(path.resolve()), used.read().split(b"\0")
+            used.write(name + b"\0")
+            if (expected := self._expected(ctx, path)) is not None and self._matches(expected, actual):
+                return
+            if name in earlier:
+                message = f"{shown_path(path)} was not written: another assert_screen needs a different picture there"
+                raise StepFailure(message, "give each picture a path of its own")
+            with written_whole(path) as partial:
+                Pillow.fromarray(actual.pixels).save(partial, "PNG")
         ctx.say(f"wrote the baseline {shown_path(path)}")
         ctx.note(f"wrote the baseline {path.name}, and compared nothing")

@@ -78,7 +78,7 @@ def test_a_path_given_with_set_resolves_against_the_working_directory(workspace)
     ]
     result = workspace.command("run", script, *sets)
     assert " 1 1,2 mine\n" in result.stdout, result
-    assert (workspace.folder / "made/copy.csv").read_text() == "1,2"
+    assert (workspace.folder / "results/task/made/copy.csv").read_text() == "1,2"
     assert (workspace.folder / "results/task/run.json").exists()
 
 

@@ -45,6 +45,27 @@ def test_tojson_escapes_for_html_only_in_html(fill, tmp_path):
     assert fill("{{ s | tojson }}", ".html", s="</script>") == r'"\u003c/script\u003e"'
 
 
+@pytest.mark.parametrize(
+    ("source", "suffix", "wanted"),
+    [
+        ("echo {{ name }}", ".sh", "shell"),
+        ("echo {{ name | tojson }}", ".SH", "shell"),
+        ("echo {{ 'a' | shell ~ name }}", ".bash", "shell"),
+        ("#!/usr/bin/env bash\necho {{ name }}", "", "shell"),
+        ("{% macro say(x) %}print('{{ x }}'){% endmacro %}{{ say(name) }}", ".lua", "lua"),
+        ("print('{{ [name] }}')", ".py", "tojson"),
+    ],
+)
+def test_a_program_gets_no_unquoted_text(fill, source, suffix, wanted):
+    with pytest.raises(InvalidInput, match=f"could run as code without the filter `{wanted}`"):
+        fill(source, suffix, name="$(touch x)")
+
+
+def test_a_program_gets_words_numbers_macros_and_code_that_is_marked_safe(fill):
+    source = "{% macro say(x) %}echo {{ x | shell }}{% endmacro %}{{ say('a b') }} {{ 1.5 }} {{ 'a/b' }} {{ s | safe }}"
+    assert fill(source, ".sh", s="> $1") == "echo 'a b' 1.5 a/b > $1"
+
+
 @pytest.mark.parametrize("name", ["lua", "shell", "tojson"])
 def test_a_filter_names_an_undefined_value(fill, name):
     with pytest.raises(InvalidInput, match=r"t\.j2:2:1: error: in the template: 'nothing' is undefined"):

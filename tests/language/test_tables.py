@@ -1,3 +1,7 @@
+import csv
+import io
+import re
+
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -187,3 +191,13 @@ def test_any_written_header_is_found_by_its_names(read, names, value):
 def test_written_lists_come_back(read):
     rows = [["#ff0000", 1], ["red", "n/a"], ["# two", 3]]
     assert [list(row.values()) for row in read(to_csv(rows, None))] == rows
+
+
+@pytest.mark.parametrize("cell", ["a;=1+1", "a;=1+1;", "a\t@x", 'a;"=1', "a\n+b", "a;'=1", "a; -b"])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_no_part_of_a_cell_becomes_a_formula_wherever_a_spreadsheet_splits(read, cell, separator):
+    rows = [{"first": cell, "second": cell, "third": "3;-5"}]
+    saved = to_csv(rows, None)
+    cells = [part for line in csv.reader(io.StringIO(saved), delimiter=separator) for part in line]
+    assert not [part for part in cells if re.match(r" *[-=+@](?!5)", part)]
+    assert read(saved, None) == rows

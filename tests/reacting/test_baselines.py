@@ -70,3 +70,28 @@ def test_only_the_flag_writes_baselines_also_in_a_suite(workspace):
     assert result.returncode == 0, result.stdout + result.stderr
     assert np.array_equal(Image.open(baselines / "missing.png"), Image.open(baselines / "stale.png"))
     assert gbscript.run(workspace.folder / "suite" / "stale.gbs.yaml", out=workspace.out).passed
+
+
+@pytest.mark.parametrize("first_is_there", [False, True])
+def test_two_pictures_cannot_be_written_to_one_path(stage, monkeypatch, first_is_there):
+    monkeypatch.setattr(stage.session.context, "update_baselines", True)
+    name = f"shared-{first_is_there}.png"
+    if first_is_there:
+        stage.save(name, menu())
+    stage.play(menu())
+    stage.run(f"- assert_screen: $DIR/{name}\n" * 2)
+    stage.play(menu(label="Other"))
+    assert "needs a different picture" in stage.fails(f"- assert_screen: {{path: $DIR/{name}, timeout: 1.5s}}")
+    assert np.array_equal(Image.open(stage.folder / name), menu())
+
+
+def test_two_scripts_of_a_suite_cannot_write_two_pictures_to_one_path(workspace):
+    script = """
+        - launch: xlogo -geometry 60x60 -fg %s
+        - wait_for_window: {class: xlogo, timeout: 60s}
+        - assert_screen: {path: logo.png, timeout: 1.5s}
+    """
+    for colour in ("red", "blue"):
+        workspace.write(script % colour, f"suite/{colour}.gbs.yaml")
+    result = workspace.command("run", "suite", "--update-baselines", "-j", 2)
+    assert (result.returncode, "needs a different picture" in result.stderr) == (1, True), result.stderr
