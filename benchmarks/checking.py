@@ -14,7 +14,7 @@ from tests.checker.test_limits import PAST_LIMITS
 from tests.support.harness import ROOT
 
 GBSCRIPT = [sys.executable, "-m", "gbscript"]
-FIRST_RELEASE = "909f28e"
+LIBRARIES = "import lark, ruamel.yaml, typer; from pydantic import BaseModel, Field"
 SMALL_SCRIPT = """
 vars: {word: hello}
 steps:
@@ -26,33 +26,31 @@ steps:
 ROUNDS = 11
 
 
-def measure(*command: object, cwd: Path = ROOT) -> tuple[float, float, int]:
-    """Returns a command's seconds, peak megabytes and exit status. It imports the gbscript that is in `cwd`."""
+def measure(*command: object) -> tuple[float, float, int]:
+    """Returns a command's seconds, peak megabytes and exit status."""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": cwd, "env": environment}
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": ROOT, "env": environment}
     began = time.perf_counter()
     with subprocess.Popen(list(map(str, command)), **options) as process:
         _, status, usage = os.wait4(process.pid, 0)
     return time.perf_counter() - began, usage.ru_maxrss / 1000, os.waitstatus_to_exitcode(status)
 
 
-def compare_start_up(folder: Path) -> None:
-    """Prints the time of `check` beside that of the first release, the two taking turns."""
-    archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
-    subprocess.run(["tar", "x"], cwd=folder, input=archive, check=True)
-    (small := folder / "small.gbs.yaml").write_text(SMALL_SCRIPT)
-    for script in (small, folder / "scripts/rhythm.gbs.yaml"):
-        rounds = [[measure(*GBSCRIPT, "check", script, cwd=code) for code in (ROOT, folder)] for _ in range(ROUNDS + 1)]
-        assert not any(status for pair in rounds for _, _, status in pair), f"{script.name} does not pass"
-        # The first round compiles the modules.
-        now, before = (statistics.median(pair[side][0] for pair in rounds[1:]) for side in (0, 1))
-        print(f"check {script.name}: {now * 1000:.0f} ms, at first {before * 1000:.0f} ms: {now / before:.2f} times")
+def compare_start_up(script: object) -> None:
+    """Prints the time of `check` beside that of only importing its libraries, the two taking turns."""
+    commands = [*GBSCRIPT, "check", script], [sys.executable, "-c", LIBRARIES]
+    rounds = [[measure(*command) for command in commands] for _ in range(ROUNDS + 1)]
+    assert not any(status for pair in rounds for _, _, status in pair), f"{script} does not pass"
+    # The first round compiles the modules and fills the parser's cache.
+    ours, floor = (statistics.median(pair[side][0] for pair in rounds[1:]) for side in (0, 1))
+    print(f"check {script}: {ours * 1000:.0f} ms, its libraries {floor * 1000:.0f} ms: {ours / floor:.2f} times")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        compare_start_up(Path(name))
-    with tempfile.TemporaryDirectory() as name:
+        (small := Path(name, "small.gbs.yaml")).write_text(SMALL_SCRIPT)
+        for script in (small, "rhythm"):
+            compare_start_up(script)
         file, taken = Path(name, "input"), []
         for notes in (10_000, 100_000):
             file.write_text("".join(f"{1200 + 20 * index},{index % 4}\n" for index in range(notes)))

@@ -35,16 +35,20 @@ def function(python_function: Function) -> Function:
 
 
 class PythonFiles:
-    """Imports each file once. Another PythonFiles imports it anew, and so sees edits and shares no state."""
+    """Imports each file once, and all of them again once one has been edited. Two PythonFiles share no state."""
 
     def __init__(self) -> None:
         self._libraries: dict[Path, Library] = {}
+        self._modified: dict[Path, int] = {}
+        """When each imported file had last been changed."""
 
     def library(self, path: Path) -> Library:
         if not path.is_file():
             raise InvalidInput(f"there is no file {shown_path(path)}")
         if path.suffix != ".py" or "." in path.stem:
             raise InvalidInput(f"{shown_path(path)} is not a Python file or a YAML file")
+        if any(not file.exists() or file.stat().st_mtime_ns != then for file, then in self._modified.items()):
+            self._libraries, self._modified = {}, {}
         if (real := path.resolve()) not in self._libraries:
             with _IMPORTING:
                 self._libraries[real] = self._import(path, real.parent)
@@ -75,6 +79,9 @@ class PythonFiles:
             ) from None
         finally:
             sys.dont_write_bytecode = before
+            for name, imported in list(sys.modules.items()):
+                if name.startswith(f"{package}.") and imported.__file__:
+                    self._modified[Path(imported.__file__)] = Path(imported.__file__).stat().st_mtime_ns
         marked = {name: item for name, item in vars(module).items() if getattr(item, _MARK, None) is True}
         if not (steps or marked):
             hint = "a step is a subclass of gbscript.Step with a run method; a function has @gbscript.function"

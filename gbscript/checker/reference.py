@@ -48,11 +48,9 @@ def field_descriptions(model: type[BaseModel]) -> dict[str, str]:
         classes = (node for node in ast.walk(_module_tree(base.__module__)) if isinstance(node, ast.ClassDef))
         for body in (node.body for node in classes if node.name == base.__name__):
             for field, after in itertools.pairwise(body):
-                text = (
-                    after.value.value if isinstance(after, ast.Expr) and isinstance(after.value, ast.Constant) else None
-                )
-                if isinstance(field, ast.AnnAssign) and isinstance(field.target, ast.Name) and isinstance(text, str):
-                    found[field.target.id] = " ".join(text.split())
+                match field, after:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        found[name] = " ".join(text.split())
     return {field.alias or name: field.description or found.get(name, "") for name, field in model.model_fields.items()}
 
 
@@ -82,11 +80,8 @@ def _default(field: FieldInfo, kind: str) -> str:
         return "required"
     if field.default_factory or field.default in (None, [], {}):
         return ""
-    return (
-        show_duration(field.default)
-        if "duration" in kind and isinstance(field.default, int | float)
-        else as_text(field.default)
-    )
+    is_duration = "duration" in kind and isinstance(field.default, int | float)
+    return show_duration(field.default) if is_duration else as_text(field.default)
 
 
 def arguments_of(model: type[BaseModel]) -> list[ArgumentEntry]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from gbscript.checker.registry import Registry
 from gbscript.checker.script import BUILT_IN_NAMES, Block, Script, Statement
@@ -37,7 +38,17 @@ from gbscript.language.templates import (
     text_template,
 )
 from gbscript.language.values import Unknown
-from gbscript.step_api.arguments import COMMAND, NAME, PROGRAM, Condition, Deferred, Included, Kind, Steps
+from gbscript.step_api.arguments import (
+    COMMAND,
+    DEFERRED_IF_INNER,
+    NAME,
+    PROGRAM,
+    Condition,
+    Deferred,
+    Included,
+    Kind,
+    Steps,
+)
 from gbscript.step_api.base import PureStep, Step, Timeable
 
 _KEYWORDS = {"and", "or", "not", "in", "if", "else", "for", *LITERALS}
@@ -135,6 +146,7 @@ class StatementReader:
         statement.inner_names = tuple(name for name in step.inner_names(values) if isinstance(name, str))
         statement.assigned_names = tuple(step.assigned_names(values))
         statement.definition = getattr(step, "definition", None)
+        _defer_inner(statement, fields)
         if issubclass(step, PureStep) and step.merges and not given.items.keys() & step.untimed_with:
             called = statement.included or statement.definition
             nested = [called.steps] if called else statement.blocks
@@ -267,6 +279,16 @@ def checked_name(node: Node) -> str:
     if name in _KEYWORDS or name in BUILT_IN_NAMES:
         raise error_at(node.position, f"the name '{name}' is reserved")
     return name
+
+
+def _defer_inner(statement: Statement, fields: dict[str, FieldInfo]) -> None:
+    """Defers each argument that is marked DEFERRED_IF_INNER, and that cannot be known before the step runs."""
+    for name, template in statement.arguments.items.items():
+        if name in fields and DEFERRED_IF_INNER in fields[name].metadata:
+            inner = {*statement.inner_names, *statement.names_made()} - {statement.result}
+            if any(inner.intersection(expression.names) for expression in template.expressions()):
+                statement.deferred.append(deferred := Deferred(template))
+                statement.arguments.items[name] = Constant(template.position, deferred)
 
 
 def _unknown(position: Position) -> Template:

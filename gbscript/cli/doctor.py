@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import importlib.util
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import typer
 
@@ -23,21 +22,6 @@ _OPTIONAL = {
     "Xephyr": ("xserver-xephyr", "--watch"),
 }
 _EXTRAS = {"neural": "rapidocr", "agents": "gymnasium", "verifiers": "verifiers", "cluster": "distributed"}
-
-
-class Requirement(NamedTuple):
-    what: str
-    needed: bool
-    fault: str | None = None
-    remedy: str | None = None
-
-
-def _trial(what: str, needed: bool, attempt: Callable[[], object]) -> Requirement:
-    try:
-        attempt()
-    except GbscriptError as error:
-        return Requirement(what, needed, error.message, error.hint)
-    return Requirement(what, needed)
 
 
 def _open_display() -> None:
@@ -56,38 +40,37 @@ def _open_reader() -> None:
     Reader().close()
 
 
-def _examine() -> Iterator[Requirement]:
-    yield _trial("a private display, with XTest and capture (Xvfb)", True, _open_display)
-    yield _trial("reading text (Tesseract)", True, _open_reader)
-    yield _trial("the virtual clock (cc)", False, built_library)
-    for program, (package, use) in _OPTIONAL.items():
-        yield _trial(f"{use} ({program})", False, partial(require_programs, {program: package}))
-    for extra, module in _EXTRAS.items():
-        missing = importlib.util.find_spec(module) is None
-        yield Requirement(
-            f"the extra '{extra}'",
-            False,
-            f"{module} is not installed" if missing else None,
-            extra_command(extra),
-        )
-    for name, path in bundle.bundled_scripts().items():
-        yield _trial(f"the bundled script '{name}'", False, partial(_meet_requirements, path))
+def _require_extra(extra: str, module: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        raise MachineError(f"{module} is not installed", extra_command(extra))
 
 
 def _meet_requirements(script: Path) -> None:
     require_programs(load_script(script).requires)
 
 
+def _examine(what: str, attempt: Callable[[], object], needed: bool = False) -> bool:
+    """Prints how an attempt went, and returns whether it worked."""
+    try:
+        attempt()
+    except GbscriptError as error:
+        typer.echo(f"{typer.style('MISSING ', 'red') if needed else typer.style('optional', 'yellow')}  {what}")
+        for line in filter(None, [error.message, error.hint]):
+            typer.echo(f"{'':12}{line}")
+        return False
+    typer.echo(f"{typer.style('ok      ', 'green')}  {what}")
+    return True
+
+
 def doctor_command() -> None:
     """Tell what this machine lacks, and how to install it."""
-    sound = True
-    for finding in _examine():
-        word, colour = (
-            ("ok", "green") if not finding.fault else ("MISSING", "red") if finding.needed else ("optional", "yellow")
-        )
-        typer.echo(f"{typer.style(word.ljust(8), colour)}  {finding.what}")
-        if finding.fault:
-            sound &= not finding.needed
-            for line in filter(None, [finding.fault, finding.remedy]):
-                typer.echo(f"{'':12}{line}")
+    sound = _examine("a private display, with XTest and capture (Xvfb)", _open_display, needed=True)
+    sound &= _examine("reading text (Tesseract)", _open_reader, needed=True)
+    _examine("the virtual clock (cc)", built_library)
+    for program, (package, use) in _OPTIONAL.items():
+        _examine(f"{use} ({program})", partial(require_programs, {program: package}))
+    for extra, module in _EXTRAS.items():
+        _examine(f"the extra '{extra}'", partial(_require_extra, extra, module))
+    for name, path in bundle.bundled_scripts().items():
+        _examine(f"the bundled script '{name}'", partial(_meet_requirements, path))
     raise typer.Exit(0 if sound else MachineError.exit_code)

@@ -19,7 +19,8 @@ from gbscript.cli.plan import print_plan
 from gbscript.cli.terminal import print_json
 from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.interpreter.dry_run import plan_script
-from gbscript.results.folder import BASELINES_USED, default_folder
+from gbscript.results.folder import default_folder
+from gbscript.steps.baselines import BASELINES_USED
 from gbscript.suite.discovery import distinct_names, find_scripts
 
 _SUITES = "Suites"

@@ -32,13 +32,9 @@ def _shown(template: Template, value: Any) -> Any:
     if isinstance(template, MappingOf):
         return {key: _shown(item, value[key]) for key, item in template.items.items()}
     large = isinstance(value, list | dict | Unknown) or (isinstance(value, str) and len(value) > 1000)
-    return (
-        template.source
-        if large and isinstance(template, Text)
-        else value.source
-        if isinstance(value, Unknown)
-        else value
-    )
+    if large and isinstance(template, Text):
+        return template.source
+    return value.source if isinstance(value, Unknown) else value
 
 
 def _written(template: Template) -> Any:

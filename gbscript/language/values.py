@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import itertools
 import json
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -126,7 +127,7 @@ def brief(value: Any, width: int = 60) -> str:
 
 def sample(value: Any, most: int = 20, depth: int = 4) -> Any:
     """Returns a small copy of a value, fit for JSON. What is left out is marked."""
-    if type(value) is int or (type(value) is str and len(value) <= 2000):
+    if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     if isinstance(value, Unknown):
         return value.source
@@ -138,8 +139,6 @@ def sample(value: Any, most: int = 20, depth: int = 4) -> Any:
     if isinstance(value, list | tuple):
         items = [sample(item, most, depth - 1) for item in value[:most]]
         return items + ([f"... {len(value) - most} more"] if len(value) > most else [])
-    if value is None or isinstance(value, int) or (isinstance(value, float) and abs(value) < float("inf")):
-        return value
     text = str(value)
     return text if len(text) <= 2000 else text[:2000] + "..."
 
@@ -153,7 +152,6 @@ def has_unknown(value: Any) -> bool:
     if isinstance(value, Row):
         return False
     if isinstance(value, dict | list):
-        stop_if_asked()
         return any(map(has_unknown, value.values() if isinstance(value, dict) else value))
     return isinstance(value, Unknown)
 

@@ -22,8 +22,6 @@ REPORT = "report.html"
 VIDEO = "video.mp4"
 OWN_FILE = re.compile(r"logs/\d+-[^/]*\.log|frames/\d{3,}-[^/]*\.png|video\.mp4")
 """The names that gbscript chooses for files in a results folder, besides the record and the report."""
-BASELINES_USED = "GBSCRIPT_BASELINES_USED"
-"""The environment variable that names a file in which the runs of one command list the baselines they update."""
 OUR_PAGE = b'<meta name="generator" content="gbscript">'
 _HEAD_BYTES = 400
 """Enough of a file to hold the mark by which gbscript knows it for its own."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Protocol
 
-from pydantic import BeforeValidator, ValidationInfo
+from pydantic import BeforeValidator, ValidationInfo, WrapValidator
 from pydantic_core import PydanticCustomError, core_schema
 
 from gbscript.errors import InvalidInput
@@ -85,6 +85,10 @@ class Deferred(_Opaque):
     """A value that its step works out when and as often as it likes, with `ctx.evaluate`."""
 
     template: Template
+
+
+DEFERRED_IF_INNER = WrapValidator(lambda value, others: value if isinstance(value, Deferred) else others(value))
+"""Marks an argument that arrives as a Deferred if it uses a name that its step or that step's nested steps make."""
 
 
 class Condition(Deferred):

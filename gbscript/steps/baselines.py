@@ -14,7 +14,6 @@ from gbscript.errors import InvalidInput, StepFailure, WindowGone
 from gbscript.geometry import Image, WindowImage
 from gbscript.language.diagnostics import shown_path
 from gbscript.language.values import number_or_text
-from gbscript.results.folder import BASELINES_USED, written_whole
 from gbscript.step_api.arguments import ExpectedPath, Region
 from gbscript.step_api.base import Waiting
 from gbscript.step_api.context import Context
@@ -26,9 +25,12 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+BASELINES_USED = "GBSCRIPT_BASELINES_USED"
+"""The environment variable that names a file in which the runs of one command list the baselines they update."""
 _STILL_SECONDS = 0.5
 """A picture must stay the same for this long to become a baseline or a candidate for one."""
 _MOST_BOXES = 12
+_COMPRESSION = 6
 _UPDATE_HINT = "if the window is right, run the script again with --update-baselines"
 
 
@@ -147,7 +149,7 @@ class AssertScreen(Waiting):
 
     def _update(self, ctx: Context, path: Path, actual: WindowImage) -> None:
         """Makes the baseline match the picture, unless a step of this run or its suite needs the baseline as it is."""
-        from PIL import Image as Pillow
+        from gbscript.vision.png import encode_png
 
         with open(os.environ.get(BASELINES_USED) or ctx.tmp / ".baselines", "a+b") as used:
             fcntl.flock(used, fcntl.LOCK_EX)
@@ -159,7 +161,12 @@ class AssertScreen(Waiting):
             if name in earlier:
                 message = f"{shown_path(path)} was not written: another assert_screen needs a different picture there"
                 raise StepFailure(message, "give each picture a path of its own")
-            with written_whole(path) as partial:
-                Pillow.fromarray(actual.pixels).save(partial, "PNG")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+            try:
+                partial.write_bytes(encode_png(actual.pixels, _COMPRESSION))
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
         ctx.say(f"wrote the baseline {shown_path(path)}")
         ctx.note(f"wrote the baseline {path.name}, and compared nothing")
