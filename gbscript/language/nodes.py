@@ -198,6 +198,10 @@ class Document:
             hint = 'quote the expression, as in "${...}": YAML reads its braces and colons as its own'
         elif "\t" in position.source:
             hint = "indent with spaces, not tabs"
+        elif position.source.startswith("```"):
+            hint = "remove the Markdown fence round the script"
+        elif any("\u00a0" in line for line in self._lines[max(0, mark.line - 1) : mark.line + 1]):
+            hint = "this line or the one above has a no-break space, as text from a web page may; type a plain space"
         elif "escape" in str(error.problem):
             hint = "put text with backslashes in single quotes"
         elif error.context and error.context_mark and error.context_mark.line != mark.line:

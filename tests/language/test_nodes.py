@@ -40,6 +40,8 @@ def test_nodes_know_their_place():
         ("a: &a [*a]", "unknown alias *a"),
         ("a: 1\n---\nb: 2", "a second YAML document"),
         ("a: 1\nb: \x00", "x.yaml:2:4: error: invalid YAML: control character"),
+        ("```yaml\na: 1\n```", "Markdown fence"),
+        ("a:\u00a01\nb: 2", "no-break space"),
         ("a:\n\tb: 1", "indent with spaces"),
         ('a: "\\d+"', "single quotes"),
     ],
