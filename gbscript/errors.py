@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Literal
 
 FaultKind = Literal["crash", "error", "freeze", "never", "memory", "assert"]
@@ -31,17 +30,8 @@ class WindowGone(StepFailure):
         self.pid = pid
 
 
-class ProgramCrashed(StepFailure):
-    """A launched program ended by a signal, or with a status that the script does not accept."""
-
-    def __init__(self, message: str, hint: str | None, mark_reported: Callable[[], None]) -> None:
-        super().__init__(message, hint)
-        self.mark_reported = mark_reported
-        """Stops the crash from being raised again. Until it is called, no step can hide the crash by catching it."""
-
-
-class Fault(GbscriptError):
-    """The game is broken. This is no StepFailure, so that no step can catch it.
+class Fault(StepFailure):
+    """The game is broken. A step that catches this gains nothing: every later sleep and step raises it again.
 
     `signature` is the same whenever the same bug shows. `at` is the seconds of the session's time, once it is known.
     """

@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import sys
+from pathlib import Path
 
 from gbscript import bundle
 from gbscript.errors import MachineError
@@ -35,3 +36,8 @@ def require_programs(packages: dict[str, str]) -> None:
     if missing:
         wanted = (package for name in missing for package in packages[name].split())
         raise MachineError(f"this machine lacks {', '.join(missing)}", install_command(*wanted))
+
+
+def cache_folder() -> Path:
+    """Returns the folder for what gbscript keeps between runs and can make again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "gbscript"

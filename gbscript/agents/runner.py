@@ -82,7 +82,7 @@ class EpisodeRunner:
 
     def _scratch_folder(self, environment: Environment) -> Path:
         """Returns a temporary results folder: a new one, unless a program is going to be restarted in the last."""
-        restarting = self._resources.warm and self._resources.programs.restartable
+        restarting = self._resources.world and self._resources.world.programs.restartable
         if self._scratch is None or not (restarting and environment.given == self._given):
             self._remove_scratch()
             self._scratch = tempfile.TemporaryDirectory(prefix="gbscript-episode-", ignore_cleanup_errors=True)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from gbscript.authoring.files import write_new
 from gbscript.authoring.sources import Snapshot
-from gbscript.authoring.spelling import step_line
 from gbscript.authoring.targets import window_step
 from gbscript.checker.registry import built_in_steps
 from gbscript.errors import InvalidInput
 from gbscript.geometry import Box, Image
+from gbscript.runtime.script_writer import step_line
 from gbscript.step_api.suggesting import SuggestingStep
 from gbscript.vision.ocr import Reader, TextBox, as_text
 from gbscript.vision.ocr.cutting import cut_glyphs

@@ -12,11 +12,11 @@ from pathlib import Path
 from Xlib import X
 
 from gbscript.authoring.files import new_file
-from gbscript.authoring.spelling import spell
 from gbscript.authoring.starting import schema_line
 from gbscript.authoring.targets import window_step, window_titled
 from gbscript.authoring.transcription import Transcription, transcribe
 from gbscript.errors import StepFailure
+from gbscript.runtime.script_writer import to_yaml
 from gbscript.x11.connection import Address, ServerGone, server_alive
 from gbscript.x11.desktop import Desktop
 from gbscript.x11.recording import Recording
@@ -77,10 +77,14 @@ def _opening(desktop: Desktop, window: Window, title: str) -> Iterator[str]:
     if command:
         yield "# With --set launch=true, it starts the program itself."
         yield "vars: {launch: false}"
-    yield f"display: {spell({'size': f'{desktop.screen.w}x{desktop.screen.h}'} | _layout(desktop))}"
+    yield f"display: {to_yaml({'size': f'{desktop.screen.w}x{desktop.screen.h}'} | _layout(desktop))}"
     yield "steps:"
     if command:
-        yield from ("  - launch:", "      if: ${launch}", *(f"      {name}: {spell(v)}" for name, v in command.items()))
+        yield from (
+            "  - launch:",
+            "      if: ${launch}",
+            *(f"      {name}: {to_yaml(v)}" for name, v in command.items()),
+        )
     yield f"  {window_step(window, title)}"
 
 

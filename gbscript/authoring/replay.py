@@ -1,4 +1,4 @@
-"""Turns the actions in a run's record into a script that only launches programs and plays timelines."""
+"""Turns the actions in a run's record into a script that starts its programs and plays timelines."""
 
 from __future__ import annotations
 
@@ -7,14 +7,14 @@ import signal
 from collections.abc import Iterator
 from typing import Any
 
-from gbscript.authoring.spelling import spell
 from gbscript.errors import InvalidInput
 from gbscript.results.record import Entry
+from gbscript.runtime.history import FILE_STEPS, GAME_STEPS
+from gbscript.runtime.script_writer import Source, WrittenStep, literal, script_text, timeline_of
 
-HEADING = "# The inputs of an earlier run, each at the moment that it had there. Written by `gbscript replay`."
+HEADING = "The inputs of an earlier run, each at the moment that it had there. Written by `gbscript replay`."
 _USUAL_ENDS = (None, 0, -signal.SIGTERM, -signal.SIGKILL)
-_TIMED = ("press_at", "type", "click", "scroll", "move", "screenshot")
-_ENDS_IN_MODIFIER = re.compile(r"(Shift|Control|Alt|Super|Meta)_[LR]$")
+_UNTIMED = (*GAME_STEPS, *FILE_STEPS, "run")
 
 
 def replay_script(record: Entry) -> str:
@@ -24,73 +24,64 @@ def replay_script(record: Entry) -> str:
         raise InvalidInput(f"this run cannot be replayed: {reason}", "run the script again, and replay that run")
     if reason := record["replay"].get("impossible"):
         raise InvalidInput(f"this run cannot be replayed: {reason}")
-    replay = record["replay"]
-    settings = {"name": f"{record['name']}-replay", **replay["settings"]}
-    lines = [HEADING]
-    lines += [f"{key}: {spell(value)}" for key, value in settings.items()]
-    steps = "".join(f"\n  - {name}: {spell(arguments)}" for name, arguments in _steps(record)) or " []"
-    for name, folder in replay["folders"].items():  # the replay has folders of its own
-        steps = re.sub(re.escape(spell(folder)[1:-1]) + r"(?![\w.-])", f"${{{name}}}", steps)
-    steps = re.sub(r"\bof: (program_\d+)([,}])", r'of: "${\1}"\2', steps)
-    return "\n".join([*lines, f"steps:{steps}\n"])
+    settings = {"name": f"{record['name']}-replay", **record["replay"]["settings"]}
+    steps = [(name, _for_the_replay(arguments, record)) for name, arguments in _steps(record)]
+    if never := [target for name, arguments in steps if name == "never" for target in arguments["targets"]]:
+        settings["never"] = never
+    return script_text(HEADING, settings, (step for step in steps if step[0] != "never"))
 
 
-def _steps(record: Entry) -> Iterator[tuple[str, Any]]:
-    """Yields each step that cannot join a timeline, and the timelines between such steps."""
-    actions = _with_chords(sorted(record["replay"]["actions"], key=lambda action: action["at_ms"]))
+def _steps(record: Entry) -> Iterator[WrittenStep]:
+    """Yields each step that cannot join a timeline, the timelines between such steps, and the check that failed."""
+    replay, error = record["replay"], record["status"] == "failed" and record["error"]
+    failed = error and replay.get("failed")
+    if failed and error.get("fault") and failed["step"] not in _UNTIMED:
+        failed = None  # the fault comes by itself
+    actions = sorted(replay["actions"], key=lambda action: action["at_ms"])
     last_launch = max((index for index, action in enumerate(actions) if "pid" in action), default=0)
     timed: list[Entry] = []
     start = 0.0
     for index, action in enumerate(actions):
-        if action["step"] in _TIMED:
+        if action["step"] not in _UNTIMED:
             timed.append(action)
-        elif action["step"] not in ("write", "copy") or index < last_launch:
-            yield from _timeline(timed, start, action["at_ms"])
-            yield action["step"], _arguments(action, record)
+        elif action["step"] not in FILE_STEPS or index < last_launch:
+            yield from timeline_of(timed, start, action["at_ms"])
+            yield action["step"], action["arguments"] | _naming(action, record)
             start = action["end_ms"]
             timed = [held for held in timed if held["end_ms"] > start]  # pressed again on the next timeline
-    yield from _timeline(timed, start, record["replay"]["end_ms"])
+    end = max([failed["at_ms"] if failed else replay["end_ms"], *(action["at_ms"] for action in timed)])
+    yield from timeline_of(timed, start, end if error else max([end, *(action["end_ms"] for action in timed)]))
+    if failed:
+        yield failed["step"], failed["arguments"]
+    elif error and not error.get("fault"):
+        message = f"the original failed here, in a step that needs the rest of its script: {error['message']}"
+        yield "assert", {"that": False, "message": message}
 
 
-def _arguments(action: Entry, record: Entry) -> Entry:
-    arguments = dict(action["arguments"])
-    numbers = {program["pid"]: number for number, program in enumerate(record["programs"], 1)}
-    if "of" in arguments:
-        arguments["of"] = f"program_{numbers[arguments['of']]}"
-    if "pid" in action:
-        arguments["as"] = f"program_{numbers[action['pid']]}"
-        code = record["programs"][numbers[action["pid"]] - 1]["exit_code"]
-        if record["status"] == "passed" and code not in _USUAL_ENDS and "codes" not in arguments:
-            arguments["codes"] = "any"  # a step that is not replayed accepted its end
-    return arguments
+def _naming(action: Entry, record: Entry) -> Entry:
+    """Returns the arguments that name a launch's program, and that accept its end if the original did."""
+    if "pid" not in action or action["step"] != "launch":
+        return {}
+    code = record["programs"][_number(action["pid"], record) - 1]["exit_code"]
+    accepted = record["status"] == "passed" and code not in _USUAL_ENDS and "codes" not in action["arguments"]
+    return {"as": f"program_{_number(action['pid'], record)}"} | ({"codes": [code]} if accepted else {})
 
 
-def _timeline(actions: list[Entry], start: float, end: float) -> Iterator[tuple[str, Any]]:
-    for action in actions:
-        at = max(0.0, action["at_ms"] - start)
-        held = max(0.0, min(action["end_ms"], end) - start - at)
-        lengths = {"press_at": {"hold": _ms(held)}, "click": {"hold": _ms(held)}, "type": {"interval": _ms(2 * held)}}
-        yield action["step"], {"at": _ms(at), **action["arguments"], **lengths.get(action["step"], {})}
-    if actions or round(end - start, 3) > 0:
-        yield "wait", {"at": _ms(max(0.0, end - start)), "duration": "0ms"}
+def _number(pid: int, record: Entry) -> int:
+    return [program["pid"] for program in record["programs"]].index(pid) + 1
 
 
-def _with_chords(actions: list[Entry]) -> list[Entry]:
-    """Joins a modifier and the key that was held with it, so that they go up in the order that they did."""
-    joined: list[Entry] = []
-    for action in actions:
-        last = joined[-1] if joined else None
-        if (
-            last
-            and last["step"] == action["step"] == "press_at"
-            and (last["at_ms"], last["end_ms"]) == (action["at_ms"], action["end_ms"])
-            and _ENDS_IN_MODIFIER.search(last["arguments"]["key"])
-        ):
-            joined[-1] = last | {"arguments": {"key": f"{last['arguments']['key']}+{action['arguments']['key']}"}}
-        else:
-            joined.append(action)
-    return joined
-
-
-def _ms(milliseconds: float) -> str:
-    return f"{milliseconds:.3f}".rstrip("0").removesuffix(".") + "ms"
+def _for_the_replay(value: Any, record: Entry, key: str = "") -> Any:
+    """Returns arguments in which the original's programs and folders are the replay's own."""
+    if isinstance(value, dict):
+        return {name: _for_the_replay(item, record, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_for_the_replay(item, record) for item in value]
+    if key == "of" and isinstance(value, int):
+        return Source(f"${{program_{_number(value, record)}}}")
+    if not isinstance(value, str):
+        return value
+    text: str = literal(value)
+    for name, folder in record["replay"]["folders"].items():
+        text = re.sub(re.escape(literal(folder)) + r"(?![\w.-])", f"${{{name}}}", text)
+    return Source(text)

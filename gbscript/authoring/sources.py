@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gbscript.authoring.spelling import step_line
 from gbscript.authoring.targets import window_titled
 from gbscript.checker.script import Block, Script, Statement, TimedRun
 from gbscript.errors import InvalidInput, WindowGone
@@ -17,6 +16,7 @@ from gbscript.language.diagnostics import shown_path
 from gbscript.language.files import read_text
 from gbscript.language.limits import SCRIPT_BYTES
 from gbscript.runtime.options import Options
+from gbscript.runtime.script_writer import step_line
 from gbscript.runtime.session import Session
 from gbscript.targets.wait import view_of_file
 from gbscript.x11.capture import Frame

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from gbscript import bundle
 from gbscript.authoring.files import write_new
-from gbscript.authoring.spelling import spell
 from gbscript.checker.loading import registry_of
 from gbscript.checker.registry import built_in_steps
 from gbscript.checker.schema import script_schema
 from gbscript.checker.script import script_name
 from gbscript.errors import InvalidInput, MachineError
 from gbscript.language.diagnostics import did_you_mean
+from gbscript.runtime.script_writer import to_yaml
 
 _STARTER = Path(__file__).with_name(f"starter{bundle.SUFFIX}")
 _SCHEMA = "script.schema.json"
@@ -66,5 +66,5 @@ def _own_schema(script: Path) -> bytes | None:
 def _headed(text: str, modeline: str, script: Path) -> bytes:
     """Returns a script's text with a new schema line and a new name."""
     lines = (line for line in text.splitlines() if not line.startswith(_MODELINE))
-    named = (f"name: {spell(script_name(script))}" if line.startswith("name:") else line for line in lines)
+    named = (f"name: {to_yaml(script_name(script))}" if line.startswith("name:") else line for line in lines)
     return "\n".join([modeline, *named, ""]).encode()

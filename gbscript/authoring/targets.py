@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gbscript.authoring.spelling import step_line
 from gbscript.errors import StepFailure
+from gbscript.runtime.script_writer import step_line
 
 if TYPE_CHECKING:
     from gbscript.x11.windows import Window

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from gbscript.authoring.spelling import step_line
 from gbscript.errors import InvalidInput
+from gbscript.runtime.script_writer import step_line
 from gbscript.timeline.events import BUTTONS
 from gbscript.x11.keysyms import name_of, parse_chord
 

@@ -15,7 +15,7 @@ from gbscript.checker.definitions import defined_step
 from gbscript.checker.names import NameCheck
 from gbscript.checker.python_files import PythonFiles
 from gbscript.checker.registry import Registry, built_in_steps
-from gbscript.checker.script import Block, Library, Script, built_in_names, script_name
+from gbscript.checker.script import HOME, Block, Library, Script, built_in_names, script_name
 from gbscript.checker.settings import read_settings
 from gbscript.checker.statements import StatementReader, checked_name
 from gbscript.errors import InvalidInput, OutOfTime
@@ -40,6 +40,7 @@ from gbscript.language.values import GivenText, Unknown, size_of
 from gbscript.step_api.base import Step
 
 _BUILT_IN = Library(built_in_steps(), FUNCTIONS)
+_SECTIONS = built_in_steps(sections=True)
 
 
 def find_script(name: str | os.PathLike[str]) -> Path:
@@ -103,7 +104,9 @@ class _Loader:
         if not isinstance(root, Mapping):
             raise error_at(root.position, "this is not a script", "a script is a mapping with a list of `steps`")
         script = Script(path, script_name(path))
-        sections = {name: root.items.pop(name, None) for name in ("vars", "define", "steps", "finally")}
+        sections = {name: root.items.pop(name, None) for name in ("vars", "define", "steps", "finally", *_SECTIONS)}
+        if isinstance(moved := root.items.get("script_dir"), Scalar):  # `vars` may depend on it
+            script.moved_to = Path(os.path.abspath(path.parent / moved.text))
         with stoppable(_timeout_check(root.items.get("timeout"))):
             names = self._variables(script, sections["vars"], given)
         settings = read_settings(root, names, self.problems, script.names_used)
@@ -112,7 +115,7 @@ class _Loader:
         self._open.append(path.resolve())
         outer, self._depth = self._depth, document.deepest
         # A script's own step or function may take a built-in's name: a new built-in then breaks no script.
-        own = self._uses(settings.uses, path, root)
+        own = self._uses(settings.uses, script.folder, root)
         own_steps = dict(own.steps)
         steps = ChainMap(own_steps, cast("dict[str, type[Step]]", inherited.steps))
         library = script.library = Library(steps, inherited.functions | own.functions)
@@ -121,10 +124,10 @@ class _Loader:
             name = text_template(node).fill(names)
             if not isinstance(name, str):
                 raise error_at(node.position, "the path of an include must be known before the run")
-            return self._load_once(Path(name) if isinstance(name, GivenText) else path.parent / name, library, node)
+            return self._load_once(Path(name) if isinstance(name, GivenText) else script.folder / name, library, node)
 
-        def read_block(node: Node) -> Block:
-            block = StatementReader(library.steps, self.problems, include).block(node)
+        def read_block(node: Node, registry: Registry = library.steps) -> Block:
+            block = StatementReader(registry, self.problems, include).block(node)
             self._bind((e for statement in block.statements for e in statement.expressions()), library)
             return block
 
@@ -136,6 +139,12 @@ class _Loader:
             self.problems.append(Diagnostic("the script has no `steps`", root.position))
         if sections["finally"] and not is_empty(sections["finally"]):
             script.final = read_block(sections["finally"])
+        for name, section in _SECTIONS.items():
+            if (node := sections[name]) and not (is_empty(node) and name == "never"):
+                written = _as_step(root.keys[name], node)
+                script.sections[name] = read_block(written, {**library.steps, name: section}).statements[0]
+        if never := script.sections.pop("never", None):
+            script.steps = Block([never, *script.steps.statements])
         for step in (statement.step for statement in script.statements() if statement.step):
             defaults = {name: Constant(root.position, value) for name, value in step.default_vars.items()}
             script.variables = {**defaults, **script.variables}
@@ -146,7 +155,7 @@ class _Loader:
     def _variables(self, script: Script, node: Node | None, given: dict[str, Any]) -> dict[str, Any]:
         """Reads `vars`, and gives their values as far as they are known."""
         script.given = dict(given)
-        names = built_in_names(script.path) | given
+        names = built_in_names(script.folder) | {HOME: Unknown("${home}")} | given
         if node is None or is_empty(node):
             return names
         if not isinstance(node, Mapping):
@@ -161,14 +170,12 @@ class _Loader:
                 script.variables[name] = template
             if name not in given:
                 names[name] = value
-            elif _is_path(given[name], value, script):
-                names[name] = script.given[name] = os.path.abspath(given[name])
         return names
 
-    def _uses(self, files: list[Path], parent: Path, root: Mapping) -> Library:
+    def _uses(self, files: list[Path], folder: Path, root: Mapping) -> Library:
         steps: dict[str, type[Step]] = {}
         found = Library(steps, {})
-        for path in (Path(os.path.abspath(parent.parent / file)) for file in files):
+        for path in (Path(os.path.abspath(folder / file)) for file in files):
             with self._noting(root.items["uses"].position):
                 if path.suffix.lower() in (".yaml", ".yml"):
                     used = self._load_once(path, _BUILT_IN, root.items["uses"]).library.steps
@@ -222,6 +229,13 @@ class _Loader:
         return self._loaded[path][0]
 
 
+def _as_step(key: Scalar, value: Node) -> Sequence:
+    """Returns a top-level key as a list of one step. A lone target of `never` is a list of one."""
+    if key.text == "never" and isinstance(value, Mapping):
+        value = Sequence(value.position, [value])
+    return Sequence(key.position, [Mapping(key.position, {key.text: value}, {key.text: key})])
+
+
 def _timeout_check(timeout: Node | None) -> Callable[[], None]:
     """Returns a check that holds `vars`, which are worked out before the run, to a `timeout` that is written out."""
     began = time.monotonic()
@@ -239,10 +253,3 @@ def _merge(kind: str, found: dict[str, Any], more: abc.Mapping[str, Any]) -> Non
         first = found.setdefault(name, item)
         if getattr(first, "__wrapped__", first) is not getattr(item, "__wrapped__", item):
             raise InvalidInput(f"two files define the {kind} {name}")
-
-
-def _is_path(given: Any, default: Any, script: Script) -> bool:
-    """Tells whether a value from the command line replaces a file of the script's with one that exists."""
-    if not (isinstance(given, GivenText) and isinstance(default, str) and default):
-        return False
-    return os.path.exists(given) and os.path.exists(script.path.parent / default)

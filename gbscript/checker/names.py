@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gbscript.checker.script import BUILT_IN_NAMES, Block, Definition, Script, Statement
+from gbscript.checker.script import BUILT_IN_NAMES, HOME, Block, Definition, Script, Statement
 from gbscript.language.diagnostics import Diagnostic
 from gbscript.language.evaluation import undefined_name
 from gbscript.language.templates import Constant, MappingOf, Template
@@ -20,7 +20,7 @@ class NameCheck:
         """For each definition, the names that all its calls so far have had."""
 
     def script(self, script: Script, given: Iterable[str]) -> None:
-        names = {*BUILT_IN_NAMES, *given}
+        names = {*BUILT_IN_NAMES, HOME, *given}
         if (script, frozenset(names)) in self._seen:
             return
         self._seen.add((script, frozenset(names)))
@@ -28,6 +28,8 @@ class NameCheck:
             self._sound([template], names)
             names.add(name)
         self._block(script.steps, names)
+        for section in script.sections.values():
+            self._statement(section, set(names))
         self._block(script.final, names)
 
     def _block(self, block: Block, names: set[str]) -> None:

@@ -27,13 +27,13 @@ def steps_in(module: ModuleType) -> dict[str, type[Step]]:
 
 
 @functools.cache
-def built_in_steps() -> dict[str, type[Step]]:
-    """Returns every built-in step, and so imports all their modules."""
+def built_in_steps(sections: bool = False) -> dict[str, type[Step]]:
+    """Returns every built-in step or else every top-level section, and so imports all their modules."""
     modules = [module.name for module in pkgutil.iter_modules(steps.__path__, f"{steps.__name__}.")]
     found: dict[str, type[Step]] = {}
     for module in (*modules, "gbscript.lanes.steps"):
         found |= steps_in(importlib.import_module(module))
-    return found
+    return {name: step for name, step in found.items() if step.is_section == sections}
 
 
 def describe_exception(error: BaseException, folder: str) -> str:

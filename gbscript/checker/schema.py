@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from gbscript.checker.reference import description_of, field_descriptions
-from gbscript.checker.registry import Registry
+from gbscript.checker.registry import Registry, built_in_steps
 from gbscript.checker.settings import Settings
 from gbscript.checker.signatures import fields_of, gives_result
 from gbscript.step_api.base import Step
@@ -84,10 +84,14 @@ def script_schema(registry: Registry) -> Schema:
     steps = {name: _step(step) for name, step in sorted(registry.items())}
     one_key = {"type": "object", "minProperties": 1, "maxProperties": 1, "properties": steps}
     bare = {"enum": [name for name, step in sorted(registry.items()) if _is_bare(step)]}
+    settings = _arguments(Settings)
+    for name, section in built_in_steps(sections=True).items():
+        if name != "never":  # which is a plain list
+            settings["properties"][name] = _step(section)
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "gbscript script",
-        "anyOf": [_arguments(Settings) | {"required": ["steps"]}, _STEPS],
+        "anyOf": [settings | {"required": ["steps"]}, _STEPS],
         "definitions": {
             "expression": {"type": "string", "pattern": r"\$\{"},
             "steps": {"type": "array", "items": {"anyOf": [bare, one_key | {"additionalProperties": False}]}},

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
+from pydantic import Field
+
 from gbscript.errors import InvalidInput
 from gbscript.language.diagnostics import Diagnostic, Position
 from gbscript.language.expressions import Expression
@@ -122,7 +124,9 @@ class ClockSettings(Arguments, title="clock"):
     seed: int | None = None
     """Picks the programs' randomness; by default the script's variable `seed`, else 0."""
     hang_timeout: Duration = 20.0
-    """The real time that a program may work without letting game time pass."""
+    """How long a program may leave its events unread or, in real time, work without letting game time pass."""
+    fps: Annotated[int, Field(ge=1, le=1000)] = 60
+    """The display's refresh rate, which paces a program that waits for vsync."""
 
 
 @dataclass(eq=False)
@@ -161,6 +165,11 @@ class Script(Included):
     variables: dict[str, Template] = field(default_factory=dict)
     steps: Block = field(default_factory=lambda: Block([]))
     final: Block = field(default_factory=lambda: Block([]))
+    sections: dict[str, Statement] = field(default_factory=dict)
+    """The top-level keys that only another command runs, such as `explore`."""
+    moved_to: Path | None = None
+    """The folder that its `script_dir` names."""
+    sandbox: bool = False
     given: dict[str, Any] = field(default_factory=dict)
     """Values from the caller, which override `variables`."""
     display: DisplaySettings = field(default_factory=DisplaySettings)
@@ -175,13 +184,19 @@ class Script(Included):
     names_used: set[str] = field(default_factory=set)
     problems: list[Diagnostic] = field(default_factory=list)
 
+    @property
+    def folder(self) -> Path:
+        """Where its relative paths start."""
+        return self.moved_to or self.path.parent
+
     def statements(self) -> Iterator[Statement]:
         for statement in (*self.steps.statements, *self.final.statements):
             yield from statement.walk()
 
     def initial_names(self, given: dict[str, Any], out: Path | None = None, tmp: Path | None = None) -> dict[str, Any]:
         """Returns the names at the first step. Without folders, as in a dry run, `out` and `tmp` are unknown."""
-        names = built_in_names(self.path, out, tmp) | given
+        names = built_in_names(self.folder, out, tmp) | given
+        names.setdefault(HOME, str(Path(names["tmp"]).with_name(HOME)) if isinstance(names["tmp"], str) else _NO_HOME)
         for name, template in self.variables.items():
             if name not in given:
                 names[name] = template.fill(names)
@@ -192,9 +207,12 @@ def script_name(path: Path) -> str:
     return re.sub(r"(\.gbs)?\.ya?ml$", "", path.name, flags=re.IGNORECASE)
 
 
-def built_in_names(script: Path, out: Path | None = None, tmp: Path | None = None) -> dict[str, Any]:
+def built_in_names(folder: Path, out: Path | None = None, tmp: Path | None = None) -> dict[str, Any]:
     folders = {name: str(path) if path else Unknown(f"${{{name}}}") for name, path in (("out", out), ("tmp", tmp))}
-    return {"python": sys.executable, "script_dir": str(script.parent), **folders}
+    return {"python": sys.executable, "script_dir": str(folder), **folders}
 
 
 BUILT_IN_NAMES = frozenset(built_in_names(Path()))
+HOME = "home"
+"""The name of the programs' private home. It is not reserved: a script's own `home` takes its place."""
+_NO_HOME = Unknown("${home}")

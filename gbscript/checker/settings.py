@@ -13,6 +13,7 @@ from gbscript.language.diagnostics import Diagnostic, ScriptError
 from gbscript.language.nodes import Mapping, is_empty
 from gbscript.step_api.arguments import AnyPath, Duration, Phrase, Phrases, Steps, listed
 from gbscript.step_api.base import Arguments
+from gbscript.targets.arguments import Target
 
 
 def _packages(value: Any) -> Any:
@@ -46,13 +47,21 @@ class Settings(Arguments):
     """Programs or absolute paths that must exist, each with the Debian package that provides it."""
     timeout: Duration | None = None
     """The longest that the steps may take in all."""
+    sandbox: bool = False
+    """Launches every program as with `sandbox: true`."""
+    script_dir: AnyPath | None = None
+    """The folder from which relative paths start; by default the script's own."""
+    never: list[Target] = []  # noqa: RUF012
+    """Targets that are looked for throughout the run. One that holds is a fault."""
+    explore: dict[str, Any] = {}  # noqa: RUF012
+    """How `gbscript explore` plays on after the steps."""
     steps: Steps | None = None
     """What to do."""
     finally_: Steps | None = Field(None, alias="finally")
     """Steps that run at the end, whatever happened."""
 
     def apply(self, script: Script) -> None:
-        script.name, script.display = self.name or script.name, self.display
+        script.name, script.display, script.sandbox = self.name or script.name, self.display, self.sandbox
         script.clock = ClockSettings(virtual=self.clock == "virtual") if isinstance(self.clock, str) else self.clock
         script.timeout, script.requires, script.secrets = self.timeout, self.requires, self.secrets
 

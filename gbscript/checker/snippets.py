@@ -91,15 +91,15 @@ class Snippets:
         return script
 
     def add_passed(self, part: Statement | TimedRun) -> None:
-        """Adds a part of the last snippet to the script."""
+        """Adds a part of the last snippet to the script. A shallow copy of this object is left as it was."""
         timed = isinstance(part, TimedRun)
         if timed and self._last_was_timed:  # or the two timelines would become one
-            self._passed.append(Document("wait: 0s", "<session>").root)
+            self._passed = [*self._passed, Document("wait: 0s", "<session>").root]
         statements = [part.clock, *part.statements] if isinstance(part, TimedRun) else [part]
-        self._passed += [self._nodes[statement] for statement in statements if statement]
+        self._passed = [*self._passed, *(self._nodes[statement] for statement in statements if statement)]
         self._last_was_timed = timed
         if any(inner.definition for statement in statements if statement for inner in statement.walk()):
-            self._fixed_definitions.update(getattr(self._sections.get("define"), "items", ()))
+            self._fixed_definitions = {*self._fixed_definitions, *getattr(self._sections.get("define"), "items", ())}
 
     def script_text(self) -> str:
         start = self._sections["gbscript"]

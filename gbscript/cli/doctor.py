@@ -13,8 +13,9 @@ import typer
 from gbscript import bundle
 from gbscript.checker.loading import load_script
 from gbscript.errors import GbscriptError, MachineError
-from gbscript.game_time.library import built_library
+from gbscript.game_time.driver import library_of
 from gbscript.machine import extra_command, require_programs
+from gbscript.processes.sandbox import require_sandbox
 
 _OPTIONAL = {
     "setxkbmap": ("x11-xkb-utils", "display.layout"),
@@ -26,12 +27,10 @@ _EXTRAS = {"neural": "rapidocr", "agents": "gymnasium", "verifiers": "verifiers"
 
 def _open_display() -> None:
     from gbscript.checker.script import DisplaySettings
-    from gbscript.clock import Clock
-    from gbscript.processes.programs import Programs
-    from gbscript.runtime.display import Display
+    from gbscript.runtime.world import World, WorldSettings
 
-    with contextlib.closing(Programs()) as programs, contextlib.ExitStack() as exits:
-        Display(DisplaySettings(), None, False, programs, Clock(), exits)
+    with contextlib.closing(World(WorldSettings(DisplaySettings()))) as world:
+        world.open_display()
 
 
 def _open_reader() -> None:
@@ -66,7 +65,8 @@ def doctor_command() -> None:
     """Tell what this machine lacks, and how to install it."""
     sound = _examine("a private display, with XTest and capture (Xvfb)", _open_display, needed=True)
     sound &= _examine("reading text (Tesseract)", _open_reader, needed=True)
-    _examine("the virtual clock (cc)", built_library)
+    _examine("the virtual clock (cc)", partial(library_of, "preload"))
+    _examine("the sandbox, for exploring (bwrap)", require_sandbox)
     for program, (package, use) in _OPTIONAL.items():
         _examine(f"{use} ({program})", partial(require_programs, {program: package}))
     for extra, module in _EXTRAS.items():

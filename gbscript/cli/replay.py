@@ -38,14 +38,14 @@ def replay_command(
 
     folder = Path(os.path.abspath(results.parent if results.name == RECORD else results))
     with naming_damage(folder / RECORD):
-        text = replay_script(read_record(folder))
+        text = replay_script(original := read_record(folder))
     if print_only:
         typer.echo(text, nl=False)
         return
     script = (out or folder.with_name(f"{folder.name}-replay")) / _SCRIPT
     if script.parent.resolve() == folder.resolve():
         raise InvalidInput("the replay would overwrite the run that it replays", "choose another --out")
-    if script.is_file() and not script.read_bytes().startswith(HEADING.encode()):
+    if script.is_file() and not script.read_bytes().startswith(f"# {HEADING}".encode()):
         raise InvalidInput(f"{shown_path(script)} is not gbscript's, and would be lost", "choose another --out")
     with written_whole(script) as draft:
         draft.write_text(text, encoding="utf-8")
@@ -53,6 +53,9 @@ def replay_command(
     record = run_here(console, script.absolute(), script.parent, options, None)
     comparison = compare_runs({"the original": folder, "the replay": record.folder})
     console.print(printable(f"compared with the original: {comparison.describe()}"), markup=False, soft_wrap=True)
+    if record.passed and original["status"] == "failed":
+        console.print("the original failed, and the replay does not")
     if as_json:
         print_json(record.data)
-    raise typer.Exit(record.exit_code)
+    differs = comparison.first_difference is not None or original["status"] == "failed"
+    raise typer.Exit(record.exit_code or int(differs and comparison.virtual))

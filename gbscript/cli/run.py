@@ -19,6 +19,7 @@ from gbscript.cli.plan import print_plan
 from gbscript.cli.terminal import print_json
 from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.interpreter.dry_run import plan_script
+from gbscript.language.durations import parse_duration
 from gbscript.results.folder import default_folder
 from gbscript.steps.baselines import BASELINES_USED
 from gbscript.suite.discovery import distinct_names, find_scripts
@@ -43,6 +44,9 @@ def run_command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the plan, the record or the suite as JSON.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only failures.")] = False,
     timeout_scale: TimeoutScale = 1.0,
+    real_timeout: Annotated[
+        str | None, typer.Option(metavar="DURATION", help="Fail a run after this much real time, on either clock.")
+    ] = None,
     update_baselines: Annotated[
         bool, typer.Option("--update-baselines", help="Let assert_screen write baselines that are missing or differ.")
     ] = False,
@@ -88,6 +92,7 @@ def run_command(
     options = Options(
         given, display, timeout_scale, video, watch, clock=clock_option(clock), update_baselines=update_baselines
     )
+    options.real_timeout = None if real_timeout is None else parse_duration(real_timeout)
     if alone and repeat == 1 and cluster is None:
         record = run_here(console_for(as_json, quiet), paths[0], out, options, junit)
         status, summary = record.exit_code, record.data

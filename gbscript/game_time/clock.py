@@ -8,11 +8,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from gbscript.clock import Clock
+from gbscript.clock import Clock, Repeating
 from gbscript.game_time.scheduler import Scheduler
 from gbscript.game_time.shared_state import MICROSECOND, SECOND
 
@@ -40,16 +39,13 @@ class VirtualClock(Clock):
     """Game time, which passes only in `sleep` and as fast as the programs can follow."""
 
     virtual = True
+    lead = 0.0
 
     def __init__(
         self, check: Callable[[], None], folder: Path, seed: int, hang_timeout: float, fps: int = DEFAULT_FPS
     ) -> None:
         super().__init__(check)
-        self._description: dict[str, object] = {
-            "virtual": True,
-            "seed": seed,
-            "hang_timeout": f"{round(hang_timeout * 1000)}ms",
-        } | ({} if fps == DEFAULT_FPS else {"fps": fps})
+        self._seed, self._fps = seed, fps
         self.scheduler = Scheduler(folder, seed, fps, hang_timeout, check)
         self.scheduled: list[Scheduled] = []
         self.paced: Callable[[], bool] = lambda: False
@@ -58,6 +54,10 @@ class VirtualClock(Clock):
         self._real_due = 0.0
         self._followers: dict[threading.Thread, _Follower] = {}
         self._moving = threading.RLock()
+
+    @property
+    def real(self) -> Clock:
+        return Clock(self.check)
 
     def now(self) -> float:
         return self._now
@@ -73,9 +73,9 @@ class VirtualClock(Clock):
         with self._moving:
             self.scheduler.reset(seed)
             for work in self.scheduled:
-                if isinstance(work, _Repeating):
+                if isinstance(work, Repeating):
                     work.due -= self._now - _ORIGIN
-            self._now, self._description = _ORIGIN, self._description | {"seed": seed}
+            self._now, self._seed = _ORIGIN, seed
 
     def settle(self) -> None:
         with contextlib.nullcontext() if threading.current_thread() in self._followers else self._moving:
@@ -105,7 +105,7 @@ class VirtualClock(Clock):
     @contextlib.contextmanager
     def every(self, interval: float, work: Callable[[], None]) -> Iterator[None]:
         """Calls `work` now, and each time that `interval` has passed during the block."""
-        self.scheduled.append(repeating := _Repeating(self._now, interval, work))
+        self.scheduled.append(repeating := Repeating(self._now, interval, work))
         try:
             repeating.act()
             yield
@@ -139,22 +139,13 @@ class VirtualClock(Clock):
             result.result()
 
     def describe(self) -> dict[str, object]:
-        return self._description
+        hang_timeout = f"{round(self.scheduler.hang_timeout * 1000)}ms"
+        settings: dict[str, object] = {"virtual": True, "seed": self._seed, "hang_timeout": hang_timeout}
+        return settings | ({} if self._fps == DEFAULT_FPS else {"fps": self._fps})
 
     def age_of(self, file: Path) -> float:
         """Returns 0, since a file's time stamp tells nothing of game time."""
         return 0.0
-
-
-@dataclass(eq=False)
-class _Repeating:
-    due: float
-    interval: float
-    work: Callable[[], None]
-
-    def act(self) -> None:
-        self.due += self.interval
-        self.work()
 
 
 class _Dismissed(BaseException):

@@ -12,8 +12,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from gbscript.game_time.library import built_library
 from gbscript.game_time.shared_state import NEVER, SECOND, SharedState
+from gbscript.processes.library import built_library
 
 
 class Outcome(enum.IntEnum):
@@ -42,8 +42,7 @@ class _Driver(ctypes.Structure):
 
 def library_of(folder: str) -> Path:
     """Returns the library that is built from one of this package's folders of C."""
-    here = Path(__file__).parent
-    return built_library(f"game-time-{folder}", [here / "state.h", *sorted((here / folder).glob("*.[ch]"))])
+    return built_library(Path(__file__).with_name(folder))
 
 
 @functools.cache

@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable
 
 from gbscript.game_time.clock import TICK, VirtualClock
+from gbscript.timeline.commands import Add, Cancel, Command, Ready, Report
 from gbscript.timeline.input_queue import InputQueue
 from gbscript.timeline.link import DispatcherLink
-from gbscript.timeline.orders import Add, Cancel, Order, Ready, Report
 from gbscript.x11.connection import Address, server_alive
 from gbscript.x11.xtest import RawConnection
 
@@ -20,10 +20,12 @@ class GameTimeLink(DispatcherLink):
     the instants alone tell the order of inputs and screenshots, and a replay can keep that order.
     """
 
+    longest_yield = 0.0
+
     def __init__(self, clock: VirtualClock) -> None:
         super().__init__()
         self._clock = clock
-        self._ordered_at = -math.inf
+        self._commanded_at = -math.inf
         self._guarded: set[bytes] = set()
         self._raw: RawConnection | None = None
 
@@ -34,9 +36,12 @@ class GameTimeLink(DispatcherLink):
         self._queue = InputQueue(self._raw, self._clock.now)
         self._clock.scheduled.insert(0, self)
 
+    def key_path(self, server: int | None) -> list[int]:
+        return []
+
     @property
     def due(self) -> float:
-        return max(self._queue.due, self._ordered_at + TICK)
+        return max(self._queue.due, self._commanded_at + TICK)
 
     @server_alive()
     def act(self) -> None:
@@ -44,20 +49,20 @@ class GameTimeLink(DispatcherLink):
         self._report()
 
     @server_alive()
-    def order(self, order: Order) -> None:
-        if isinstance(order, Add):
-            releases = {stroke.release for _, _, strokes in order.inputs for stroke in strokes} - self._guarded
+    def command(self, command: Command) -> None:
+        if isinstance(command, Add):
+            releases = {stroke.release for _, _, strokes in command.inputs for stroke in strokes} - self._guarded
             self._guarded |= releases
-            if releases or order.at_exit:
-                super().order(Add(0, [], at_exit=b"".join(releases) + order.at_exit))
-        releasing = isinstance(order, Cancel) and self._queue.holds(order.track)
+            if releases or command.at_exit:
+                super().command(Add(0, [], at_exit=b"".join(releases) + command.at_exit))
+        releasing = isinstance(command, Cancel) and self._queue.holds(command.track)
         try:
             if releasing:
                 self._clock.settle()
                 self._clock.advance(self._clock.now() + TICK, None)
         finally:
-            self._ordered_at = self._clock.now()
-            self._queue.obey(order)
+            self._commanded_at = self._clock.now()
+            self._queue.apply(command)
             self._report()
         if releasing:
             self._clock.settle()

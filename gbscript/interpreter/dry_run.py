@@ -116,7 +116,7 @@ class DryRun:
 
     def input(self, path: Path) -> Path:
         """Finds an input file. One that an earlier step writes, or names and is not there yet, is not known yet."""
-        found = Path(os.path.abspath(self.interpreter.script.path.parent / path))
+        found = Path(os.path.abspath(self.interpreter.script.folder / path))
         if found in self.plan.outputs or (str(path) in self.plan.mentioned and not found.exists()):
             raise NotKnownYet
         if not found.exists():
@@ -225,7 +225,7 @@ class DryRun:
         self._make_unknown(statement)
         words = re.split(r"""[\s=<>"',;\[\]]+""", as_text(arguments))
         if statement.step and not statement.step.may_write_beside_script:
-            words = [word for word in words if not word.startswith(f"{self.interpreter.script.path.parent}/")]
+            words = [word for word in words if not word.startswith(f"{self.interpreter.script.folder}/")]
         self.plan.mentioned.update(word.removeprefix("${out}/") for word in words)
 
     def _mark_conditional(self, events: list[Event]) -> None:

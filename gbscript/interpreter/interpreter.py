@@ -151,7 +151,7 @@ class Interpreter:
             message = f"steps are nested more than {limits.NESTING} deep"
             raise InvalidInput(message, "a defined step that calls itself needs an `if` that ends the calls")
         script = definition.script
-        names = script.initial_names(script.given | self.names | {"script_dir": str(script.path.parent)}) | arguments
+        names = script.initial_names(script.given | self.names | {"script_dir": str(script.folder)}) | arguments
         for name, default in definition.defaults.items():
             if name not in arguments:
                 names[name] = default.fill(names)

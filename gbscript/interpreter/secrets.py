@@ -120,12 +120,6 @@ class Secrets:
             self._masker.close()
         self._logs, self._masker = set(), None
 
-    def scrub(self, log: Path) -> None:
-        self._logs.add(log)
-        if self.known:
-            self._start_masker()
-        self.close_logs()
-
 
 def _is_like(line: str, secret: str) -> bool:
     line, secret = ("".join(text.lower().split()) for text in (line, secret))

@@ -1,1 +1,1 @@
-"""Launched programs, their logs, and the janitor that ends them."""
+"""Launched programs, their logs, their faults, and the keepers that end them."""

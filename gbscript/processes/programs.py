@@ -1,213 +1,200 @@
-"""The programs of one run. Each has a session of its own, and none outlives the run."""
+"""The processes of one run: its programs and its servers. None outlives the run."""
 
 from __future__ import annotations
 
 import contextlib
+import itertools
+import math
 import os
-import secrets
+import re
 import shutil
 import signal
+import socket
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from gbscript.errors import InvalidInput, MachineError, ProgramCrashed
-from gbscript.machine import search_path
-from gbscript.processes import janitor
+from gbscript.errors import Fault, MachineError, StepFailure
+from gbscript.machine import cache_folder, require_programs, search_path
+from gbscript.processes.engines import NEEDS
+from gbscript.processes.environment import NO_SESSION_BUS, preloading
+from gbscript.processes.keeper import GRACE_SECONDS
+from gbscript.processes.library import built_library
 from gbscript.processes.logs import Mark, tail
-from gbscript.processes.scheduling import shorten_turns
+from gbscript.processes.process import Process, Start
+from gbscript.processes.program import Limits, Program
 
-
-def describe_exit(code: int) -> str:
-    return f"was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
-
-
-@dataclass(eq=False)
-class Program:
-    name: str
-    command: list[str]
-    log: Path
-    process: subprocess.Popen[bytes]
-    mark: bytes
-    started_ns: int
-    """By the file system's clock: whatever was written before the launch is older than this."""
-    codes: Collection[int] | None = ()
-    """The exit statuses besides 0 that the script accepts; None for any."""
-    exit_accepted: bool = False
-    """The script has stopped or awaited the program, or its crash has been reported: its end fails no further step."""
-    awaited_from_start: bool = False
-    """The program was started by `run`, not by `launch`."""
-    gone: bool = False
-    """No process of the program is left."""
-
-    @property
-    def code(self) -> int | None:
-        """The exit status, or minus the signal that ended it."""
-        return self.process.poll()
-
-    @property
-    def crashed(self) -> bool:
-        """Whether the program has ended by a signal or with a status that the script neither caused nor accepts."""
-        return not self.exit_accepted and self.codes is not None and self.code not in (None, 0, *self.codes)
-
-    def crash(self, context: str = "") -> ProgramCrashed:
-        """Returns the error that reports a crash, after the message of a step that failed because of it."""
-        parts = [part for part in (self.exit_description(), self.output_tail()) if part not in context]
-        message = "\n".join(filter(None, [*parts[:-1], context, *parts[-1:]]))
-        hint = f"if that is fine, say so in its launch: codes: {[0, *filter(None, self.codes or ()), self.code]}"
-        return ProgramCrashed(message, hint, lambda: setattr(self, "exit_accepted", True))
-
-    def ended(self) -> bool:
-        """Tells whether the program is over. A launcher that exits with 0 lives on in the children it leaves."""
-        if self.code == 0 and not self.gone:
-            self.gone = not janitor.members([self.process.pid], self.mark)
-        return self.gone or bool(self.code)
-
-    def ends_soon(self) -> bool:
-        """Waits briefly for an exit: a window most often closes because its program is ending."""
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.process.wait(0.5)
-        return self.code is not None
-
-    def owns(self, pid: int | None) -> bool:
-        return pid is not None and (pid == self.process.pid or janitor.belongs(pid, [self.process.pid], self.mark))
-
-    def exit_description(self) -> str:
-        return f"{self.name} {describe_exit(self.code or 0)}"
-
-    def output_tail(self) -> str:
-        text = tail(self.log)
-        return f"the output of {self.name} ends:\n{text}" if text else f"{self.name} printed nothing"
+_PRELOAD = Path(__file__).with_name("preload")
+_REMOVE_AT_THE_END = 'read -r line; chmod -R u+rwx -- "$0"; rm -rf -- "$0"'
+"""Waits for a line, or until the run and every keeper have gone, and removes a folder."""
 
 
 class Programs:
+    """Programs on real time. `folder` is the run's temporary one, which holds `tmp` and `home`."""
+
     def __init__(self) -> None:
         self.launched: list[Program] = []
         self.latest: Program | None = None
-        self.awaited_codes: set[int | None] = set()
-        """Exit statuses that a later step may accept, so that they are a crash only at the end. None is any."""
         self.restartable: dict[Path, Program] = {}
         """By their logs, the programs that a later session on the same display may restart in place."""
-        self._unsettled: list[Program] = []
-        self._count = 0
         self.log_marks: dict[Path, Mark] = {}
         """For each log, how far it had been searched at the last match."""
+        self.open_input = False
+        """Whether launched programs get a pipe as their standard input."""
+        self.awaited_codes: set[int | None] = set()
+        """The exit statuses that a later step accepts of the next program to be launched. None stands for any."""
+        self.sandbox = False
+        """Whether every launch is in the sandbox."""
+        self.hang_timeout = 20.0
+        """For the launches that have none of their own."""
+        self.longest_hang = math.inf
+        """Lowers the `hang_timeout` of every later launch that has one."""
         self.environment = dict(os.environ, PYTHONUNBUFFERED="1", PATH=search_path())
         self.folder = Path(tempfile.mkdtemp(prefix="gbscript-"))
-        (self.folder / "tmp").mkdir()
-        self._variable = f"GBSCRIPT_RUN_{secrets.token_hex(8)}"
+        self.tmp, self.home = self.folder / "tmp", self.folder / "home"
+        self.empty_folders()
+        self._numbers = itertools.count()
         self._owners: dict[int | None, Program | None] = {}
-        self._spawned: list[subprocess.Popen[bytes]] = []
+        self._processes: list[Process] = []
+        self._watched: list[Program] = []
+        self._bus: Process | None = None
+        reading, self._held = os.pipe()
         self._janitor = subprocess.Popen(
-            [sys.executable, "-I", "-S", janitor.__file__, f"{self._variable}=", str(self.folder)],
-            stdin=subprocess.PIPE,
+            ["/bin/sh", "-c", _REMOVE_AT_THE_END, self.folder],
+            stdin=reading,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            bufsize=0,
             start_new_session=True,
         )
+        os.close(reading)
 
-    def _tell_janitor(self, line: str) -> None:
-        assert self._janitor.stdin
-        with contextlib.suppress(BrokenPipeError):
-            self._janitor.stdin.write(f"{line}\n".encode())
+    def set_hang_timeout(self, seconds: float) -> None:
+        self.hang_timeout = seconds
 
-    def spawn(
-        self,
-        command: list[str],
-        log: Path,
-        env: dict[str, str] | None = None,
-        cwd: Path | None = None,
-        pass_fds: Sequence[int] = (),
-        stdin: int = subprocess.DEVNULL,
-    ) -> subprocess.Popen[bytes]:
-        """Starts a process that ends with the run."""
-        environment = self.environment | (env or {}) | {self._variable: str(self._count)}
-        with log.open("ab") as output:
-            output.truncate(0)
-            try:
-                process = subprocess.Popen(
-                    command,
-                    stdin=stdin,
-                    stdout=output,
-                    stderr=output,
-                    env=environment,
-                    cwd=cwd,
-                    pass_fds=pass_fds,
-                    start_new_session=True,
-                )
-            except (OSError, ValueError) as error:
-                if isinstance(error, FileNotFoundError) and "/" not in str(error.filename):
-                    raise MachineError(f"there is no program '{command[0]}' on PATH") from None
-                culprit = getattr(error, "filename", None) or command[0]
-                raise InvalidInput(f"cannot start {culprit}: {getattr(error, 'strerror', error)}") from None
-        shorten_turns(process.pid)
-        self._spawned.append(process)
-        self._count += 1
-        self._tell_janitor(f"+{process.pid}")
-        return process
+    def use_foreign_server(self, connection: socket.socket) -> None:
+        """Takes note of an X server that the session did not start."""
 
-    def spawn_server(self, command: list[str], log: Path, pass_fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:
-        """Starts the X server or the window manager."""
-        return self.spawn(command, log, pass_fds=pass_fds)
+    def copy_folders(self) -> Path | None:
+        """Returns a folder with copies of `tmp` and `home`, unless they are empty. It lasts as long as they do."""
+        if not any([*self.tmp.iterdir(), *self.home.iterdir()]):
+            return None
+        (copy := self.folder / f"copy-{next(self._numbers)}").mkdir()
+        _copy([self.tmp, self.home], copy)
+        return copy
 
-    def launch(
-        self, name: str, command: list[str], log: Path, env: dict[str, str], cwd: Path, real_time: bool = False
-    ) -> Program:
+    def put_back_folders(self, copy: Path | None) -> None:
+        if copy:
+            _copy(list(copy.iterdir()), self.folder)
+
+    def empty_folders(self) -> None:
+        for folder in (self.tmp, self.home):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+
+    def _start(self, start: Start) -> Process:
+        self._processes.append(Process(start, self.folder / f"ends-{next(self._numbers)}", self._held))
+        return self._processes[-1]
+
+    def spawn(self, command: list[str], log: Path, stdin: int = subprocess.DEVNULL) -> Process:
+        """Starts a helper of gbscript's own, on real time."""
+        return self._start(Start(command, log, self.environment, stdin=stdin))
+
+    def start_server(self, start: Start) -> Process:
+        """Starts a process that serves the programs, and lives on their clock."""
+        return self._start(start)
+
+    def spawn_server(self, command: list[str], log: Path, pass_fds: Sequence[int] = ()) -> Process:
+        return self.start_server(Start(command, log, self.environment, pass_fds=pass_fds))
+
+    def launch(self, name: str, start: Start, limits: Limits | None, real_time: bool = False) -> Program:
         """Starts a program. `real_time` keeps it off the virtual clock, in a session that has one."""
-        mark = f"{self._variable}={self._count}\0".encode()
         started_ns = self._next_file_time()
-        program = Program(name, command, log, self.spawn(command, log, env, cwd), mark, started_ns)
+        needs = [needs for needs in NEEDS if limits and re.fullmatch(needs.program, os.path.basename(start.command[0]))]
+        command = [start.command[0], *(flag for entry in needs for flag in entry.flags), *start.command[1:]]
+        process = self._start_program(name, replace(start, command=command), limits, real_time)
+        program = Program(name, start.command, start.log, process, started_ns, limits)
+        program.awaited_codes |= self.awaited_codes
         return self._add(program)
+
+    def _start_program(self, name: str, start: Start, limits: Limits | None, real_time: bool) -> Process:
+        return self._start(start)
 
     def _add(self, program: Program) -> Program:
         self.launched.append(program)
-        self._unsettled.append(program)
+        # A tool that runs beside a game does not take the game's place.
+        if program.limits or not (self.latest and self.latest.limits):
+            self.latest = program
+        self._watched += [program] if program.limits else []
         self.log_marks.pop(program.log, None)
         return program
+
+    def launch_variables(self, sandboxed: bool) -> dict[str, str]:
+        """Returns the variables that every launched program gets, but for its home and its libraries."""
+        shaders = (self.folder if sandboxed else cache_folder()) / "shaders"
+        with contextlib.suppress(OSError):  # the cache only saves time
+            shaders.mkdir(parents=True, exist_ok=True)
+        return {"MESA_SHADER_CACHE_DIR": str(shaders)} | self.environment | NO_SESSION_BUS
+
+    def library_variables(self, environment: dict[str, str]) -> dict[str, str]:
+        """Returns the variables that preload the library of launched programs, or raises if it cannot be built."""
+        if not (link := self.folder / "launched.so").exists():  # LD_PRELOAD cannot hold a space, as a home's path may
+            link.symlink_to(built_library(_PRELOAD))
+        return preloading(link, environment)
+
+    def bus_variables(self, like: Start) -> dict[str, str]:
+        """Returns the variables that name the run's own session bus, which begins with the first call."""
+        address = f"unix:path={self.folder / 'bus'}"
+        if self._bus is None:
+            require_programs({"dbus-daemon": "dbus-daemon dbus-session-bus-common"})
+            reading, writing = os.pipe()
+            command = ["dbus-daemon", "--session", "--nofork", f"--address={address}", f"--print-address={writing}"]
+            log = self.folder / "dbus.log"
+            with open(reading, "rb") as announcement:
+                with open(writing, "wb"):
+                    start = replace(like, command=command, log=log, stdin=subprocess.DEVNULL, pass_fds=[writing])
+                    self._bus = self.start_server(start)
+                if not announcement.readline():
+                    raise MachineError(f"dbus-daemon did not start: {tail(log)}")
+        return {"DBUS_SESSION_BUS_ADDRESS": address}
 
     def take_over(self, log: Path) -> Program | None:
         """Returns the program that an earlier session has left running with this log, which is emptied."""
         if (program := self.restartable.pop(log, None)) is None or program in self.launched:
             return None
         if program.code is not None:
-            self.stop(program, grace=0)
+            self.kill(program)
             return None
         os.truncate(log, 0)
         program.started_ns = self._next_file_time()  # what the last episode wrote is not this one's output
         return self._add(program)
 
-    def start_again(self, keep_restartable: bool) -> None:
-        """Ends and forgets a session's programs with all that they started, and empties its temporary folder."""
+    def start_again(self, keep_restartable: bool = False) -> None:
+        """Ends and forgets a session's programs with all that they started, and empties its temporary folders."""
         kept = {log: p for log, p in self.restartable.items() if keep_restartable and p.code is None}
         for program in {*self.launched, *self.restartable.values()} - {*kept.values()}:
-            self.stop(program, grace=0)
-        self.launched, self._unsettled, self.latest, self.restartable = [], [], None, kept
-        self._spawned = [process for process in self._spawned if process.returncode is None]
-        for table in (self.awaited_codes, self.log_marks, self._owners):
+            self.kill(program)
+        self.latest, self.restartable = None, kept
+        for table in (self.launched, self._watched, self.log_marks, self._owners):
             table.clear()
-        if not kept:  # a program that goes on running may have its home there
-            shutil.rmtree(self.folder / "tmp")
-            (self.folder / "tmp").mkdir()
+        if not kept:  # a program that goes on running has its home there
+            if self._bus:
+                self._bus.kill()
+            self._bus = None
+            self.empty_folders()
+        self._processes = [process for process in self._processes if not process.gone]
 
-    def crashed(self) -> Program | None:
-        """Returns a program whose crash has not been reported, and whose exit status no step is going to accept."""
-        self._unsettled = [p for p in self._unsettled if not p.exit_accepted and (p.code is None or p.crashed)]
-        return next((p for p in self._unsettled if p.crashed and not self.awaited_codes & {None, p.code}), None)
-
-    @contextlib.contextmanager
-    def awaiting(self, program: Program) -> Iterator[None]:
-        """Keeps a program's exit from counting as a crash while the block, which judges the exit itself, lasts."""
-        before, program.codes = program.codes, None
-        try:
-            yield
-        finally:
-            program.codes = before
-            self._unsettled += [] if program in self._unsettled else [program]
+    def new_fault(self, last: bool = False) -> Fault | None:
+        """Returns a fault of a launched program that has not been returned before."""
+        for program in list(self._watched):
+            over = program.process.gone and not program.awaited_codes
+            if fault := program.new_fault(last):
+                return fault
+            if over and program in self._watched:
+                self._watched.remove(program)
+        return None
 
     def _next_file_time(self) -> int:
         """Waits for the next tick of file times, some milliseconds long, so that older files have older times."""
@@ -227,35 +214,62 @@ class Programs:
             self._owners[pid] = next((program for program in reversed(self.launched) if program.owns(pid)), None)
         return self._owners[pid]
 
-    def stop(self, program: Program, grace: float = janitor.GRACE_SECONDS) -> None:
-        program.exit_accepted |= program.code is None  # a crash that came first stands
-        if not program.gone:
-            janitor.end([program.process.pid], program.mark, grace)
-            program.process.poll()
-        program.gone = True
-        # The number is free from now on, and may come to name a stranger.
-        self._tell_janitor(f"-{program.process.pid}")
+    def stop(self, programs: Sequence[Program], grace: float = GRACE_SECONDS) -> None:
+        """Ends programs with SIGTERM and, after `grace`, with SIGKILL."""
+        running = [program for program in programs if not program.process.gone]
+        for program in running:
+            self._claim_end(program)
+            program.process.send_signal(signal.SIGTERM)
+        try:
+            self._await_ends(running, grace)
+        finally:
+            for program in programs:
+                self.kill(program)
 
     def stop_all(self, keep_restartable: bool = False) -> None:
         """Ends the launched programs while their display is still there, so that they can leave in good order."""
         kept = list(self.restartable.values()) if keep_restartable else []
-        running = [program for program in self.launched if program.code is None and program not in kept]
-        for program in running:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(program.process.pid, signal.SIGTERM)
-        deadline = time.monotonic() + janitor.GRACE_SECONDS
-        while any(program.code is None for program in running) and time.monotonic() < deadline:
-            time.sleep(0.002)
-        for program in running:
-            self.stop(program, grace=0)
+        self.stop([program for program in self.launched if program not in kept])
+
+    def stop_server(self, process: Process) -> None:
+        process.send_signal(signal.SIGTERM)
+        _await_gone([process], GRACE_SECONDS)
+        process.kill()
+
+    def kill(self, program: Program) -> None:
+        if not program.process.gone:
+            self._claim_end(program)
+        program.process.kill()
+
+    def _claim_end(self, program: Program) -> None:
+        program.exit_accepted |= program.code is None  # a crash that came first stands
+        program.closing |= not program.code
+        program.stopped = True
+
+    def _await_ends(self, programs: Sequence[Program], grace: float) -> None:
+        _await_gone([program.process for program in programs], grace)
 
     def close(self) -> None:
-        self._tell_janitor("")  # closing the pipe is not enough if our caller has forked since
-        assert self._janitor.stdin
-        self._janitor.stdin.close()
-        if self._janitor.wait():  # someone killed it, so its work falls to us
-            sessions = [process.pid for process in self._spawned if process.returncode is None]
-            janitor.end(sessions, f"{self._variable}=".encode())
+        for process in self._processes:
+            process.send_signal(signal.SIGTERM)
+        _await_gone(self._processes, GRACE_SECONDS)
+        for process in self._processes:
+            process.kill()
+        with contextlib.suppress(BrokenPipeError):  # closing the pipe is not enough if our caller has forked since
+            os.write(self._held, b"\n")
+        os.close(self._held)
+        if self._janitor.wait():  # someone killed it
             shutil.rmtree(self.folder, ignore_errors=True)
-        for process in self._spawned:
-            process.poll()
+
+
+def _copy(folders: list[Path], into: Path) -> None:
+    """Copies with times, links and sockets, over what is there."""
+    result = subprocess.run(["cp", "-af", "--reflink=auto", *folders, into], capture_output=True, text=True)
+    if result.returncode:
+        raise StepFailure(f"cannot copy the programs' home: {result.stderr.strip()}")
+
+
+def _await_gone(processes: Sequence[Process], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not all(process.gone for process in processes) and time.monotonic() < deadline:
+        time.sleep(0.002)

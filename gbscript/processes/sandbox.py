@@ -21,6 +21,8 @@ _ISOLATION = ("--unshare-user", "--unshare-net", "--cap-drop", "ALL", "--ro-bind
 _PRIVATE_FOLDERS = (Path("/tmp"), Path("/var/tmp"), Path("/run"))
 """Where a desktop keeps its sockets, and where programs expect to write. Each is replaced by an empty folder."""
 _X_SOCKETS, _SESSION_SOCKETS = Path("/tmp/.X11-unix"), Path("/run/user")
+VARIABLES = {"XDG_RUNTIME_DIR": "/run/session", "TMPDIR": "/tmp"}
+"""For the environment of a confined program."""
 
 
 @functools.cache
@@ -57,8 +59,7 @@ def confined(command: list[str], writable: Sequence[Path], cwd: Path, environmen
         arguments += ["--bind", folder, folder]
     for file in _display_files(environment):
         arguments += ["--ro-bind-try", file, file]
-    arguments += ["--perms", "0700", "--dir", "/run/session", "--setenv", "XDG_RUNTIME_DIR", "/run/session"]
-    arguments += ["--setenv", "TMPDIR", "/tmp", "--chdir", cwd, "--", *command]
+    arguments += ["--perms", "0700", "--dir", VARIABLES["XDG_RUNTIME_DIR"], "--chdir", cwd, "--", *command]
     return [str(argument) for argument in arguments]
 
 

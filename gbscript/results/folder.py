@@ -158,6 +158,13 @@ class Results:
                 with contextlib.suppress(OSError):
                     path.unlink()
 
+    def remove_new_files(self) -> None:
+        """Empties a scratch folder, but for the visible files that it had when it was opened."""
+        for path in sorted(self.folder.rglob("*"), reverse=True):
+            if self.name_of(path) not in self._found:
+                with contextlib.suppress(OSError):  # a folder that holds an older file stays
+                    path.rmdir() if path.is_dir() and not path.is_symlink() else path.unlink()
+
     def name_of(self, path: Path) -> str:
         return str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)
 

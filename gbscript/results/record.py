@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from gbscript.clock import Clock
-from gbscript.errors import GbscriptError, Interrupted
+from gbscript.errors import Fault, GbscriptError, Interrupted
 from gbscript.language.diagnostics import Diagnostic, Position
 from gbscript.processes.logs import tail
 from gbscript.results.folder import OWN_FILE, RECORD, Results, written_whole
@@ -22,11 +22,11 @@ from gbscript.timeline.events import INPUTS, milliseconds
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from gbscript.processes.programs import Program
+    from gbscript.processes.program import Program
     from gbscript.timeline.playback import Playback
 
 FORMAT = 1
-_OWN_WORDS = frozenset(["status", "role", "by", "severity", "started", "script", "file", "display"])
+_OWN_WORDS = frozenset(["status", "role", "by", "kind", "severity", "started", "script", "file", "display"])
 Entry = dict[str, Any]
 _MOST_STEPS, _MOST_MESSAGES = 20_000, 1000
 LOG_LINES, LOG_BYTES = 500, 64_000
@@ -94,21 +94,20 @@ def place(position: Position | None) -> Entry:
 
 def describe_timeline(playback: Playback, step: int) -> Entry:
     """Returns a timeline's entry. An event's `sent_ms` counts from `zero` plus the event's `shift_ms`."""
-    events = list(playback.events)
-    zero = next(
-        (event.zero for event in events if event.zero is not None),
-        playback.zeros[0][1] if playback.zeros else None,
-    )
+    outcomes = dict(playback.outcomes)
+    events = [(event, outcomes.get(event)) for event in list(playback.events)]
+    zero = next((outcome.zero for _, outcome in events if outcome), playback.zeros[0][1] if playback.zeros else None)
     rows: list[Entry] = []
     late = []
-    for event in events:
-        row = event.describe() | {"sent_ms": None if event.sent is None else milliseconds(event.sent)}
-        if event.zero is not None and zero is not None and (shift := milliseconds(event.zero - zero)):
+    for event, outcome in events:
+        sent = outcome.sent if outcome else None
+        row = event.describe() | {"sent_ms": None if sent is None else milliseconds(sent)}
+        if outcome and zero is not None and (shift := milliseconds(outcome.zero - zero)):
             row["shift_ms"] = shift
-        if event.sent is None:
-            row["skipped" if event.zero is not None else "cancelled"] = True
+        if sent is None:
+            row["skipped" if outcome else "cancelled"] = True
         elif event.action in INPUTS:
-            late.append(event.sent - event.at)
+            late.append(sent - event.at)
         rows.append(row)
     rows.sort(key=lambda row: row["at_ms"])
     late.sort()
@@ -130,10 +129,9 @@ def _as_json(value: Any) -> str:
 class Recorder:
     """Steps write to `data` and to their entries. A thread saves them, so that a killed run can still be read."""
 
-    def __init__(self, results: Results, name: str, script: Path) -> None:
-        self._results = results
-        self._clock = Clock()
-        self._began = self._began_real = time.monotonic()
+    def __init__(self, results: Results, name: str, script: Path, clock: Clock) -> None:
+        self._results, self._clock = results, clock
+        self._began, self._began_real = clock.now(), time.monotonic()
         self.data: Entry = {
             "format": FORMAT,
             "status": "running",
@@ -142,6 +140,7 @@ class Recorder:
             "script": str(script),
             "started": datetime.now(timezone.utc).isoformat(timespec="milliseconds"),
             "started_monotonic": self._began,
+            "clock": clock.describe(),
             "error": None,
             "steps": [],
             "steps_left_out": 0,
@@ -158,18 +157,19 @@ class Recorder:
         self._changed = True
         self._saver = threading.Thread(target=self._keep_saving, name="gbscript-record", daemon=True)
 
-    def start(self, hide: Callable[[Any], Any], has_secrets: Callable[[], bool], launched: list[Program]) -> None:
+    def start(
+        self, hide: Callable[[Any], Any], has_secrets: Callable[[], bool], launched: list[Program], only_at_end: bool
+    ) -> None:
         """Begins saving. `hide` masks the secrets in whatever is saved, and `launched` grows as programs start."""
         self._hide, self._has_secrets, self._launched = hide, has_secrets, launched
         self._save(final=False)
-        self._saver.start()
+        if not only_at_end:
+            self._saver.start()
 
-    def use_clock(self, clock: Clock) -> None:
-        """Records which clock the run has. With a virtual one, every time in the record is game time."""
-        self.data["clock"] = clock.describe()
-        if clock.virtual:
-            self._clock, self._began = clock, clock.now()
-            self.data["started_monotonic"] = self._began
+    def clear(self) -> None:
+        """Forgets the steps so far."""
+        self.data.update(steps=[], steps_left_out=0, messages=[], warnings=[])
+        self._playing, self._played, self._timelines = {}, set(), []
 
     def now_ms(self) -> float:
         return milliseconds(self._clock.now() - self._began)
@@ -209,7 +209,7 @@ class Recorder:
         finally:
             playback.cancel()
             self._played.add(number)
-            if skipped := sum(event.zero is not None and event.sent is None for event in playback.events):
+            if skipped := sum(outcome.sent is None for outcome in playback.outcomes.values()):
                 self.warn(f"line {step['line']}: {skipped} events were skipped, as their moment had long passed")
 
     def say(self, text: str) -> None:
@@ -224,13 +224,18 @@ class Recorder:
         self.data["programs"].append(self._describe_program(program) | {"exit_code": program.code})
 
     def _describe_program(self, program: Program) -> Entry:
-        entry = {"name": program.name, "command": program.command, "pid": program.process.pid}
+        entry = {"name": program.name, "command": program.command, "pid": program.id}
+        entry |= {"stopped": program.stopped and program.exit_accepted}
         entry |= {"exit_code": program.process.returncode, "log": self._results.name_of(program.log)}
         return entry | {"log_tail": tail(program.log, LOG_LINES, LOG_BYTES)}
 
     def fail(self, found: tuple[Diagnostic, ...], step: int | None) -> None:
         listed = [{"message": d.message, "hint": d.hint, "severity": d.severity, **place(d.position)} for d in found]
         self.data["error"] = listed[0] | {"step": step, "more": listed[1:]}
+
+    def add_fault(self, fault: Fault, instant: float) -> None:
+        at_ms = milliseconds(instant - self._began)
+        self.data["error"]["fault"] = {"kind": fault.kind, "signature": fault.signature, "at_ms": at_ms}
 
     def _keep_saving(self) -> None:
         pause, saved = _SAVE_EVERY, time.monotonic()

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 
 from gbscript.checker.script import DisplaySettings
 from gbscript.clock import Clock
-from gbscript.errors import MachineError, StepFailure, WindowGone
-from gbscript.game_time.clock import VirtualClock
-from gbscript.game_time.link import GameTimeLink
-from gbscript.game_time.programs import GameTimePrograms
+from gbscript.errors import GbscriptError, MachineError, StepFailure, WindowGone
 from gbscript.geometry import Image
 from gbscript.machine import require_programs
 from gbscript.processes.logs import tail
 from gbscript.processes.programs import Programs
+from gbscript.timeline.controls import Controls
 from gbscript.timeline.link import DispatcherLink
 from gbscript.x11.connection import Address, server_alive
+from gbscript.x11.desktop import Desktop
+from gbscript.x11.fullscreen import FullscreenService
 from gbscript.x11.server import PrivateServer, set_layout
+from gbscript.x11.server_state import ServerState
 
 # Whatever the caller's environment says, programs must open on this display.
 _TOWARD_X11 = {
@@ -33,7 +35,7 @@ _MANAGER_SECONDS = 20
 
 
 class Display:
-    """An X server with its desktop and controls. `exits` closes all that is opened here."""
+    """An X server with its desktop and controls."""
 
     def __init__(
         self,
@@ -42,34 +44,51 @@ class Display:
         watch: bool,
         programs: Programs,
         clock: Clock,
-        exits: contextlib.ExitStack,
+        new_link: Callable[[], DispatcherLink],
     ) -> None:
         self._programs = programs
-        server = None if existing else PrivateServer(programs.folder, wanted.size, programs.spawn_server, watch)
-        self._link = GameTimeLink(clock) if isinstance(clock, VirtualClock) else DispatcherLink()
-        exits.callback(self._link.close)
-        # These take a while to load, and do so while the server and the dispatcher start.
-        from gbscript.timeline.controls import Controls
-        from gbscript.x11.desktop import Desktop
-        from gbscript.x11.fullscreen import FullscreenService
+        with contextlib.ExitStack() as exits:
+            server = None if existing else PrivateServer(programs.folder, wanted.size, programs.spawn_server, watch)
+            if server:
+                exits.callback(programs.stop_server, server.process)
+            self._link = exits.enter_context(contextlib.closing(new_link()))
+            self._connect(wanted, server.address() if server else Address(existing or ""), server, clock, exits)
+            self._exits = exits.pop_all()
 
-        address = server.address() if server else Address(existing or "")
+    def _connect(
+        self,
+        wanted: DisplaySettings,
+        address: Address,
+        server: PrivateServer | None,
+        clock: Clock,
+        exits: contextlib.ExitStack,
+    ) -> None:
         self._aim_environment(address, private=server is not None)
         if server and wanted.layout:
             set_layout(address, wanted.layout)
         with server_alive():
-            self.desktop = Desktop(address, private=server is not None, clock=clock)
-            exits.callback(self.desktop.close)
-            if isinstance(programs, GameTimePrograms) and not server:
-                programs.use_foreign_server(self.desktop.connection.socket)
+            self.desktop = exits.enter_context(contextlib.closing(Desktop(address, server is not None, clock)))
+            if not server:
+                self._programs.use_foreign_server(self.desktop.connection.socket)
             self.controls = Controls(self.desktop, self._link, clock, server.process.pid if server else None)
             if server and wanted.window_manager and wanted.window_manager != ["none"]:
-                self._start_manager(wanted.window_manager, clock)
+                self._start_manager(wanted.window_manager, clock, exits)
             elif server:
                 exits.callback(FullscreenService(address).close)
             if server and not wanted.auto_repeat:
                 self.desktop.connection.stop_auto_repeat()
+            # What a window manager keeps cannot be checked.
+            self._new_state = ServerState(self.desktop) if server and not self.desktop.connection.managed() else None
         self.desktop.capture()
+
+    def start_again(self, windows_stay: bool) -> bool:
+        """Readies the display for another game, and tells whether it is as it was when new."""
+        with contextlib.suppress(GbscriptError, OSError):
+            return bool(self._new_state and self._link.alive and self._new_state.restore(windows_stay))
+        return False
+
+    def close(self) -> None:
+        self._exits.close()
 
     def _aim_environment(self, address: Address, private: bool) -> None:
         environment = self._programs.environment
@@ -77,19 +96,16 @@ class Display:
             environment.pop(name, None)
         environment.update((_HEADLESS if private else {}) | environment | _TOWARD_X11 | address.environment)
 
-    def _start_manager(self, command: list[str], clock: Clock) -> None:
+    def _start_manager(self, command: list[str], clock: Clock, exits: contextlib.ExitStack) -> None:
         require_programs({command[0]: command[0]})
         log = self._programs.folder / "window-manager.log"
         process = self._programs.spawn_server(command, log)
+        exits.callback(self._programs.stop_server, process)
         deadline = clock.now() + _MANAGER_SECONDS
         for ready in self.desktop.windows.manager_answers():
             if not ready and (process.poll() is not None or clock.now() > deadline):
                 raise MachineError(f"the window manager {command[0]} did not start: {tail(log)}")
             clock.sleep(0.01)
-
-    @property
-    def alive(self) -> bool:
-        return self._link.alive
 
     def check(self) -> None:
         if not self._link.alive:

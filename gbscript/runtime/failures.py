@@ -9,7 +9,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from gbscript.checker.registry import describe_exception
-from gbscript.errors import GbscriptError, Interrupted, ProgramCrashed, StepFailure
+from gbscript.errors import Fault, GbscriptError, Interrupted, StepFailure
 from gbscript.language.diagnostics import Diagnostic, Position, diagnostics_of
 from gbscript.results.record import Entry, Recorder
 
@@ -50,8 +50,6 @@ class Failures:
             error = StepFailure(f"{raised.filename or 'the system'}: {raised.strerror or raised}")
         else:
             error = GbscriptError(f"unexpected {describe_exception(raised, str(Path(__file__).parents[1]))}")
-        if isinstance(error, ProgramCrashed) and not as_warning:
-            error.mark_reported()
         failure = Failure(error, *self.places.get(error, ()))
         if self.first is None and not as_warning:
             self.first = failure
@@ -65,14 +63,16 @@ class Failures:
             self._warnings.append(f"earlier: {self.first.error.message}")
         self.first = None
 
-    def record(self, recorder: Recorder) -> tuple[Entry, tuple[Diagnostic, ...]]:
-        """Writes the final run.json. Returns its data, and the diagnostics of the verdict."""
+    def record(self, recorder: Recorder, origin: float) -> tuple[Entry, tuple[Diagnostic, ...]]:
+        """Writes the final run.json, and returns its data and the verdict. A fault's time counts from `origin`."""
         for warning in self._warnings:
             recorder.warn(warning)
         for finish in (recorder.finish, recorder.give_up):
             found = self.first.diagnostics if self.first else ()
             if self.first:
                 recorder.fail(found, self.first.step)
+                if isinstance(fault := self.first.error, Fault):
+                    recorder.add_fault(fault, origin + (fault.at or 0))
             with self.catching():
                 data = finish(self.first.error if self.first else None)
                 break

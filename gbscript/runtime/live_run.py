@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import to_jsonable_python
 
 from gbscript.checker.script import Script, Statement, TimedRun
-from gbscript.errors import GbscriptError, Interrupted, InvalidInput, StepFailure, WindowGone
+from gbscript.errors import Fault, GbscriptError, Interrupted, InvalidInput, StepFailure, WindowGone
 from gbscript.interpreter.interpreter import Interpreter
 from gbscript.interpreter.secrets import Secrets
 from gbscript.interpreter.summaries import shown_arguments, summarize
@@ -21,19 +21,21 @@ from gbscript.language.durations import show_duration
 from gbscript.language.functions import STOPWATCH
 from gbscript.language.stopping import stoppable
 from gbscript.language.values import as_text, sample
+from gbscript.results.evidence import Evidence
 from gbscript.results.record import Entry, hide_user_data
-from gbscript.runtime.actions import ActionLog
 from gbscript.runtime.failures import Failures
+from gbscript.runtime.history import Done, History
+from gbscript.runtime.options import Options
 from gbscript.runtime.step_context import StepContext
-from gbscript.runtime.stop_check import StopCheck
 from gbscript.runtime.timeline_runner import TimelineRunner
+from gbscript.runtime.world import World
 from gbscript.step_api.base import ClockStep, PureStep, Step, Timeable, TimeZero, Waiting
+from gbscript.step_api.watch_state import Reactions
 
 if TYPE_CHECKING:
     from gbscript.timeline.playback import Playback
+    from gbscript.vision.ocr import Reader
 
-_HEAD_START = 0.002
-"""Seconds for the dispatcher to hear of time zero before an event at zero is due."""
 _LISTED_IN_A_LOOP = 100
 """Once a loop has listed this many steps, the steps of its further turns are only counted."""
 _LEAST_TURN = 0.001
@@ -44,17 +46,60 @@ class LiveRun:
     """The executor of a session."""
 
     def __init__(
-        self, script: Script, make_context: Callable[[Interpreter, StopCheck], StepContext], failures: Failures
+        self,
+        script: Script,
+        world: World,
+        evidence: Evidence,
+        readers: dict[Any, Reader],
+        options: Options,
+        failures: Failures,
     ) -> None:
-        self.stop_check = StopCheck()
+        self.world, self._evidence, self._failures, self._observer = world, evidence, failures, options.observer
         self._secrets = Secrets(script)
         self.interpreter = Interpreter(self, script, self._secrets)
-        self.context = self.stop_check.context = make_context(self.interpreter, self.stop_check)
-        self.actions = ActionLog(self.context, self._secrets)
-        self.began = self.context.clock.now()
-        """The instant from which `elapsed()` counts."""
-        self._failures = failures
-        self._evidence, self._observer = self.context.evidence, self.context.options.observer
+        self.context = StepContext(self.interpreter, evidence, world, readers, options)
+        self.history = History(self.context, self._secrets)
+        self.awaited_codes: dict[Statement, set[int | None]] = {}
+        """For each launch, the exit statuses that a later step accepts."""
+        self._last: Statement | None = None
+
+    def start_again(self, seed: int) -> None:
+        """Ends the game, and begins the time of another."""
+        had_display = self.world.display is not None
+        self.world.reset(seed)
+        if had_display:
+            self.world.open_display()
+        self.world.begin()
+        self.history.clear()
+        old = self.context.reactions
+        self.context.reactions = Reactions()
+        self.context.reactions.log_files = old.log_files
+
+    def repeat(self, done: Done) -> None:
+        """Runs a step again with no record, for a restore."""
+        programs, outer = self.world.programs, self.interpreter.script
+        self.interpreter.script, programs.awaited_codes = done.script, done.awaited_codes
+        try:
+            with self.evaluating(), self._evidence.unrecorded():
+                done.step.run(self.context)
+        finally:
+            self.interpreter.script = outer
+        if done.program is not None:
+            programs.launched[-1].id = done.program
+
+    def verify(self) -> None:
+        """Raises unless the game is sound, now that no step is left."""
+        self.history.ended_at = self.world.now
+        self.blaming_last_step(self.world.verify)
+
+    def blaming_last_step(self, check: Callable[[], None]) -> None:
+        """Makes a check. If it fails, the record gets one more step, at the line of the last."""
+        if self._last is None:
+            return check()
+        with self._evidence.unrecorded(), self._recording(self._last, "end"):
+            check()
+        self._evidence.recorder.data["steps_left_out"] -= 1
+        return None
 
     def input(self, path: Path) -> Path:
         beside, made = (Path(os.path.abspath(folder / path)) for folder in (self.context.script_dir, self.context.out))
@@ -91,7 +136,7 @@ class LiveRun:
     @contextlib.contextmanager
     def cleaning_up(self, failed: bool) -> Iterator[None]:
         try:
-            with self.stop_check.cleaning_up():
+            with self.world.stop.cleaning_up():
                 yield
         except GbscriptError as error:
             if not failed or isinstance(error, Interrupted):
@@ -101,7 +146,7 @@ class LiveRun:
     @contextlib.contextmanager
     def evaluating(self) -> Iterator[None]:
         """Lets expressions in the block tell the time, and be stopped."""
-        token = STOPWATCH.set(lambda: self.context.clock.now() - self.began)
+        token = STOPWATCH.set(lambda: self.world.now)
         try:
             with stoppable(self.context.clock.check):
                 yield
@@ -111,16 +156,18 @@ class LiveRun:
     def run_step(self, statement: Statement) -> None:
         if statement.step and not issubclass(statement.step, PureStep):
             self.context.reactions.before_step(statement.step.keeps_frame)
-        with self._recording(statement, statement.name) as entry:
+        with self._reaching(statement, statement.name) as entry:
             step, values = self._begin(statement, entry)
             if not step:
                 return
             timeout = step.timeout * self.context.timeout_scale if isinstance(step, Waiting) else math.inf
-            launched, listed = len(self.context.programs.launched), self._evidence.listed
-            with self.actions.step(statement.name, step, values), stoppable(self.context.clock.check, timeout):
+            listed, self.world.programs.awaited_codes = self._evidence.listed, self.awaited_codes.get(statement, set())
+            with (
+                self.history.step(statement.name, step, values, self.interpreter.script),
+                stoppable(self.world.check, timeout),
+            ):
                 result = step.run(self.context)
-            if launched == len(self.context.programs.launched):  # else the next step may be about to await its exit
-                self.stop_check.for_crashes()
+            self.world.check()
             if not type(step).__module__.startswith("gbscript."):
                 result = to_jsonable_python(result, fallback=str)  # expressions must never meet a Python object
             self.interpreter.name_result(statement, result)
@@ -129,7 +176,7 @@ class LiveRun:
 
     def compile_step(self, statement: Statement) -> None:
         try:
-            self.stop_check.between_steps()
+            self.world.check(faults=False)
             if self.interpreter.condition_holds(statement):
                 values = statement.arguments.fill(self.interpreter.names)
                 step = self.interpreter.build(statement, values)
@@ -143,7 +190,7 @@ class LiveRun:
         self.context.reactions.before_step(keeps_frame=False)
         with self.context.reactions.unwatched(), contextlib.ExitStack() as held:
             playback, zero = self._start_clock(timed.clock, timed, held) if timed.clock else (None, None)
-            with self._recording(timed.statements[0], "timeline") as entry, held.pop_all() as playing:
+            with self._reaching(timed.statements[0], "timeline") as entry, held.pop_all() as playing:
                 playback = playback or self._load(timed, playing)
                 events = playback.events
                 entry["summary"] = f"{len(events)} events over {show_duration(events[-1].at if events else 0)}"
@@ -154,13 +201,13 @@ class LiveRun:
                 if self._evidence.listed:
                     self._observer.step_began(entry)
                 runner = TimelineRunner(self.context, playback, self._observer.timeline_moved)
-                clock = self.context.clock
-                runner.play(zero or TimeZero(clock.now() + (0 if clock.virtual else _HEAD_START)))
+                playing.callback(self.history.add_timeline, playback)
+                runner.play(zero or TimeZero(self.world.clock.now() + self.world.clock.lead))
 
     def _start_clock(
         self, statement: Statement, timed: TimedRun, held: contextlib.ExitStack
     ) -> tuple[Playback | None, TimeZero | None]:
-        with self._recording(statement, statement.name) as entry:
+        with self._reaching(statement, statement.name) as entry:
             if not isinstance(step := self._begin(statement, entry)[0], ClockStep):
                 return None, None
             # The timeline is loaded before its clock starts, unless it uses what the clock measures.
@@ -183,7 +230,7 @@ class LiveRun:
 
     def _begin(self, statement: Statement, entry: Entry) -> tuple[Step | None, dict[str, Any]]:
         """Returns the statement's step and its arguments filled in. There is no step if its `if` is false."""
-        self.stop_check.between_steps()
+        self.world.check(faults=False)  # the step may be one that accepts an exit
         if not self.interpreter.condition_holds(statement):
             entry["status"] = "skipped"
             return None, {}
@@ -195,11 +242,15 @@ class LiveRun:
             self._observer.step_began(hide_user_data(entry, self._secrets.hide))
         return self.interpreter.build(statement, values), values
 
+    def _reaching(self, statement: Statement, name: str) -> contextlib.AbstractContextManager[Entry]:
+        self._last = statement
+        if before_step := self.context.options.before_step:
+            before_step(statement.position)
+        return self._recording(statement, name)
+
     @contextlib.contextmanager
     def _recording(self, statement: Statement, name: str) -> Iterator[Entry]:
         evidence, status = self._evidence, "failed"
-        if before_step := self.context.options.before_step:
-            before_step(statement.position)
         listed, left_out = evidence.listed, evidence.recorder.data["steps_left_out"]
         entry = evidence.recorder.begin(name, statement.position, self.interpreter.depth, listed)
         outer, evidence.entry = evidence.entry, entry
@@ -224,14 +275,16 @@ class LiveRun:
         """Returns the error for the user. The innermost statement that an error passes through is its place."""
         if isinstance(raised, GbscriptError) and raised in self._failures.places:
             return raised
-        display = self.context.display
+        display = self.world.display
         error = self.interpreter.explain(raised, statement) if isinstance(raised, Exception) else Interrupted()
         if display and isinstance(error, StepFailure):
             error = display.with_cause(error)
-        if type(error) in (StepFailure, WindowGone) and (program := self.context.programs.crashed()):
-            error = program.crash(error.message)
+        if isinstance(error, Fault):
+            error = self.world.keep(error)
+        elif type(error) in (StepFailure, WindowGone) and not self.world.stop.is_cleaning_up:
+            error = self.world.find_fault() or error
         self._failures.places[error] = statement.position, self._evidence.entry["index"]
-        if error.exit_code == StepFailure.exit_code:
+        if error.exit_code == StepFailure.exit_code and not self.context.options.scratch:
             with contextlib.suppress(GbscriptError):
                 self._evidence.keep_failure(display.overview if display else lambda: None)
         return error

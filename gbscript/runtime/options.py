@@ -50,6 +50,12 @@ class Options:
     """See Context.driver."""
     clock: Literal["real", "virtual"] | None = None
     """Overrides the kind of clock that the script asks for."""
+    real_timeout: float | None = None
+    """The most real seconds that the steps may take, on either clock."""
+    sandbox: bool = False
+    """Launches every program in the sandbox."""
+    scratch: bool = False
+    """The results folder is thrown away: no step or picture is recorded, and `reset` deletes what programs wrote."""
 
 
 def plain_variables(variables: Mapping[str, Any]) -> dict[str, Any]:

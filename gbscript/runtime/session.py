@@ -1,22 +1,20 @@
-"""A session: a display, programs, a clock and a record that stay open while steps are executed."""
+"""A session: a world and a record that stay open while steps are executed."""
 
 from __future__ import annotations
 
 import contextlib
 import copy
 import gc
-import importlib
-import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gbscript.checker.script import Script, script_name
 from gbscript.checker.snippets import Snippets
-from gbscript.errors import Interrupted, InvalidInput
+from gbscript.errors import Fault, GbscriptError, Interrupted, InvalidInput
 from gbscript.geometry import Image
 from gbscript.interpreter.dry_run import Plan, plan_script
-from gbscript.interpreter.interpreter import Interpreter
 from gbscript.language.values import sample
 from gbscript.machine import require_programs
 from gbscript.report.index import announce_run
@@ -24,20 +22,19 @@ from gbscript.report.page import leave_report
 from gbscript.results.evidence import Evidence
 from gbscript.results.folder import Results, default_folder
 from gbscript.results.record import Recorder, RunRecord
+from gbscript.runtime import checkpoints
+from gbscript.runtime.awaited_exits import awaited_codes
 from gbscript.runtime.failures import Failures
 from gbscript.runtime.live_run import LiveRun
 from gbscript.runtime.options import Options, plain_variables
 from gbscript.runtime.resources import Resources
-from gbscript.runtime.step_context import StepContext
-from gbscript.runtime.stop_check import StopCheck
 from gbscript.runtime.video import recording_video
-
-if TYPE_CHECKING:
-    from gbscript.runtime.display import Display
+from gbscript.step_api.base import Step
+from gbscript.targets.unasked_windows import name_unasked_windows
 
 
 class Session:
-    """Executes steps on a display of its own, and leaves run.json and a report in `out` when it is closed.
+    """Executes steps in a world of its own, and leaves run.json and a report in `out` when it is closed.
 
     `size` is the display's. `path` names a script whose settings apply and whose steps `run` runs. The other keywords
     are the fields of `Options`. A session is used by one thread at a time, and shares no state with another, except
@@ -71,10 +68,18 @@ class Session:
         self._results = Results(Path(out or default_folder(self._script.name)))
         try:
             self._results.refuse_foreign_files(video=self.options.video)
-            self._recorder = Recorder(self._results, self._script.name, self._script.path)
-            self._live = LiveRun(self._script, self._make_context, self.failures)
+            self.world = self._resources.open(self._script, self.options, self._results.folder)
+            """The game's side of the session."""
+            self._exits.callback(lambda: self._resources.release(self._left_in_order()))
+            self._recorder = Recorder(self._results, self._script.name, self._script.path, self.world.clock)
+            evidence = self._exits.enter_context(contextlib.closing(Evidence(self._results, self._recorder)))
+            evidence.listed = not self.options.scratch
+            readers = self._resources.readers
+            self._live = LiveRun(self._script, self.world, evidence, readers, self.options, self.failures)
             secrets = self._live.interpreter.secrets
-            self._recorder.start(secrets.hide, lambda: secrets.known, self._live.context.programs.launched)
+            self._recorder.start(
+                secrets.hide, lambda: secrets.known, self.world.programs.launched, self.options.scratch
+            )
             if self.options.report:
                 announce_run(self._results.folder, self._recorder.data)
         except BaseException:
@@ -82,6 +87,9 @@ class Session:
                 raise
         self.context = self._live.context
         """What the session's steps are given as `ctx`."""
+        self.evaluating = self._live.evaluating
+        """A block in which a caller may have `context` work out expressions, as a step does."""
+        self.world.programs.open_input = not path  # a later snippet may `send`
         with self.failures.catching():
             self._take_names(self._script)
             declared = {name: self.names[name] for name in (*self._script.variables, *self._script.given)}
@@ -106,23 +114,22 @@ class Session:
         Raises StepFailure or ScriptError, after which the session is still usable and the failed step has named
         nothing. A session whose last `execute` failed is recorded as failed.
         """
-        if self.record:
-            raise InvalidInput("the session is closed")
-        self.failures.start_again()
-        names = dict(self.names)
-        with self.failures.catching():
+        with self._call():
             script = self._snippets.read(steps, self.names)
             self._prepare(script)
             self._take_names(script)
+            if self.world.display:  # a later call may ask what has `changed`
+                self.world.display.desktop.keeps_frames = True
             for part in script.steps.parts:
-                self._live.interpreter.run_part(part)
-                self._snippets.add_passed(part)
                 names = dict(self.names)
-            self._live.stop_check.after_last_step()
-        if self.failures.first:
-            self.context.programs.awaited_codes.clear()
-            self._live.interpreter.names, self.options.cancellation.requested = names, False
-            raise self.failures.first.error
+                try:
+                    self._live.interpreter.run_part(part)
+                except BaseException:
+                    self._live.interpreter.names = names
+                    raise
+                self._snippets.add_passed(part)
+            self.world.find_fault(last=True)
+            self._live.blaming_last_step(self.world.check)
 
     def check(self, steps: Any) -> Plan:
         """Dry-runs steps as `execute` would, or raises a ScriptError. The session is left as it was."""
@@ -131,18 +138,50 @@ class Session:
 
     def run(self) -> bool:
         """Runs the steps of the script at `path`, and tells whether they passed. `close` runs its `finally`."""
-        if self.failures.first is None:
-            with self.failures.catching():
-                self._prepare(self._script)
-                self._began = True
-                self._live.stop_check.start_timeout(self._script.timeout)
-                self._live.interpreter.run_block(self._script.steps)
-                self.context.sleep(0)  # a fault during the last step is still one
+        with self.failures.catching():
+            self.set_up()
+            self._live.verify()
         return self.failures.first is None
+
+    def set_up(self) -> None:
+        """Runs the steps of the script at `path`, and leaves the game running. Raises if they fail."""
+        self._begin_script()
+        try:
+            self._live.interpreter.run_block(self._script.steps)
+        finally:
+            self.world.stop.start_timeout(0, None, 1)
+
+    def section(self, name: str) -> Step | None:
+        """Returns a top-level section of the script, such as `explore`, filled in with the names as they are now."""
+        if (statement := self._script.sections.get(name)) is None:
+            return None
+        with self.evaluating():
+            return self._live.interpreter.build(statement, statement.arguments.fill(self.names))
+
+    def reset(self, seed: int | None = None) -> None:
+        """Ends the game and forgets it, with its names and faults, so that `set_up` can begin another."""
+        self.failures.first = None
+        self._recorder.clear()
+        self._live.start_again(self.world.seed if seed is None else seed)
+        if self.options.scratch:
+            self._results.remove_new_files()
+        self._take_names(self._script)
+
+    def checkpoint(self) -> checkpoints.Checkpoint:
+        """Returns this instant of the game, for `restore`. It needs the virtual clock."""
+        return checkpoints.take_checkpoint(self._live, copy.copy(self._snippets))
+
+    def restore(self, point: checkpoints.Checkpoint) -> None:
+        """Returns to the frame, the game time and the names of a checkpoint. Raises if the game does not repeat."""
+        if point.owner is not self._live:
+            raise InvalidInput("the checkpoint is of another session")
+        with self._call():
+            checkpoints.restore(point)
+            self._snippets = copy.copy(point.snippets)
 
     def capture(self) -> Image:
         """Returns the current window, or the screen while there is none, as an array of RGB pixels."""
-        return self.context.desktop.capture().pixels
+        return self.world.observe()
 
     def script(self) -> str:
         """Returns the executed steps that passed, as the text of a script."""
@@ -153,76 +192,108 @@ class Session:
         if self.record:
             return self.record
         with contextlib.closing(self._results):
+            if self._plan and not (self.failures.first or self.options.scratch) and self._live.history.ended_at is None:
+                with self.failures.catching():
+                    self._live.verify()
+            self._take_faults()
+            if verdict := self.failures.first:
+                self._recorder.data["replay"] = self._live.history.describe(self._script, verdict.step)
+            if self.world.display and not self.options.scratch:
+                with contextlib.suppress(GbscriptError), self.world.stop.cleaning_up():
+                    name_unasked_windows(self.context)
             if self._began:
                 with self.failures.catching():
                     self._live.interpreter.run_final()
             self.options.cancellation.requested, self.options.cancellation.closing = False, True
-            self._recorder.data["replay"] = self._live.actions.describe(self._script.display)
+            if not verdict:  # the replay then has the inputs and screenshots of `finally` too
+                self._recorder.data["replay"] = self._live.history.describe(self._script, None)
+            self._describe_display()
             for close in (self._video.close, self._stop_programs, self._exits.close):
                 with self.failures.catching():
                     close()
-            data, diagnostics = self.failures.record(self._recorder)
+            data, diagnostics = self.failures.record(self._recorder, self.world.origin)
             report_error = leave_report(self._results.folder) if self.options.report else None
         hidden = tuple(map(self._live.interpreter.secrets.hide_diagnostic, diagnostics))
         self.record = RunRecord(self._results.folder, data, hidden, self.names, report_error)
         return self.record
 
-    def _make_context(self, interpreter: Interpreter, check: StopCheck) -> StepContext:
-        evidence = Evidence(self._results, self._recorder)
-        self._exits.callback(evidence.close)
-        self._resources.open(self._script, self.options, self._results.folder, check)
-        self._exits.callback(lambda: self._resources.release(self._left_in_order()))
-        self._recorder.use_clock(self._resources.clock)
-        return StepContext(interpreter, evidence, self._resources, self.options, self._open_display)
+    @contextlib.contextmanager
+    def _call(self) -> Iterator[None]:
+        """Makes the block's outcome the verdict so far. After a failure the session is usable again."""
+        if self.record:
+            raise InvalidInput("the session is closed")
+        self.failures.start_again()
+        with self.failures.catching():
+            yield
+        if self.failures.first:
+            if isinstance(self.failures.first.error, Fault):
+                self.world.take_fault()
+            self.options.cancellation.requested = False
+            raise self.failures.first.error
+
+    def _begin_script(self) -> None:
+        if self.failures.first:
+            raise self.failures.first.error
+        if not self._began:
+            self._prepare(self._script)
+        self._began = True
+        self.world.stop.start_timeout(self.world.clock.now(), self._script.timeout, self.options.timeout_scale)
+
+    def _take_faults(self) -> None:
+        """Adds the faults that stand to the failures. The first failure stays the verdict."""
+        with self.failures.catching():
+            while self.world.find_fault(last=True) and (fault := self.world.take_fault()):
+                self.failures.add(fault)
 
     def _left_in_order(self) -> bool:
-        """Tells whether nothing has failed, so that another session may follow on the same display."""
+        """Tells whether nothing has failed, so that another session may follow in the same world."""
         return self.failures.first is None or isinstance(self.failures.first.error, Interrupted)
 
-    def _open_display(self) -> Display:
-        ctx, wanted = self.context, self._script.display
-        display = self._resources.open_display(self._script, self.options)
-        if self.options.display and wanted.model_dump(exclude_defaults=True):
-            ctx.warn("the script's `display` settings do not apply to a display given with --display")
-        if self.options.display and ctx.clock.virtual:
-            ctx.warn("on a display given with --display, event times and key repeat stay on real time")
-        display.controls.on_played = self._live.actions.add_playback
-        self._recorder.data["display"] = display.describe()
-        return display
+    def _describe_display(self) -> None:
+        if self.world.display:
+            self._recorder.data["display"] = self.world.display.describe()
+            for warning in self.world.warnings():
+                self._recorder.warn(warning)
 
     def _take_names(self, script: Script) -> None:
-        with self._live.evaluating():
+        with self.evaluating():
             self._live.interpreter.names = script.initial_names(script.given, self.context.out, self.context.tmp)
 
     def _prepare(self, script: Script) -> None:
         """Dry-runs a script, and does everything slow before its first step."""
-        limit = math.inf if self.context.clock.virtual else (script.timeout or math.inf) * self.options.timeout_scale
-        first, plan = self._plan is None, plan_script(script, self._plan, self._live.stop_check.between_steps, limit)
+        limit = self.world.real_seconds(script.timeout) * self.options.timeout_scale
+        first, plan = self._plan is None, plan_script(script, self._plan, lambda: self.world.check(False), limit)
         require_programs(script.requires)
         statements = [(s.step, s.timed, arguments) for s, arguments in plan.preparations.items() if s.step]
-        if any(step.needs_display or timed for step, timed, _ in statements):
-            self.context.open_display()
-            importlib.import_module("PIL.PngImagePlugin")
+        if self.options.video or any(step.needs_display or timed for step, timed, _ in statements):
+            self.world.open_display()
+            self._describe_display()
         for step, _, arguments in statements:
             step.prepare(self.context, arguments)
-        self._plan, plan.timelines = plan, []
+        self._plan, plan.timelines, self._live.awaited_codes = plan, [], awaited_codes(plan.preparations)
         if first:
             if not self._resources.warm:
                 gc.collect()
-            self._results.clear(keep={*plan.inputs, *script.files, script.path, *self.context.programs.restartable})
+            self._results.clear(keep={*plan.inputs, *script.files, script.path, *self.world.programs.restartable})
             if self.options.video:
-                self._video.enter_context(recording_video(self.context, self._recorder.data))
-            self._live.began = self.context.clock.now()
+                self._video.enter_context(recording_video(self.context, self._recorder.data, self.world.record_video))
+            self.world.begin()
 
     def _stop_programs(self) -> None:
-        programs = self.context.programs
-        programs.awaited_codes.clear()
-        while program := programs.crashed():
-            self.failures.add(program.crash())
-        self._resources.stop_programs(self._left_in_order())
-        for program in programs.launched:
-            self._live.interpreter.secrets.scrub(program.log)
-            self._recorder.add_program(program)
+        """Ends the programs. A crash on the way out fails the run, and an error that they print then is a warning."""
+        programs = self.world.programs
+        self.world.end_game()
+        self._take_faults()
+        try:
+            with self.world.stop.cleaning_up():
+                programs.stop_all(keep_restartable=self._resources.keep and self._left_in_order())
+            while fault := programs.new_fault(last=True):
+                self.failures.add(self.world.keep(fault), as_warning=not fault.signature.startswith("SIG"))
+                self.world.take_fault()
+        finally:
+            self._live.interpreter.secrets.close_logs()
+            for program in programs.launched:
+                self._recorder.add_program(program)
 
 
 def run_script(path: Path, out: Path | None, options: Options) -> RunRecord:

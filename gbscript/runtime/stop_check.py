@@ -1,61 +1,47 @@
-"""The check that every sleep makes: whether the session has to stop."""
+"""Whether a session has to stop, for a reason other than its game."""
 
 from __future__ import annotations
 
 import contextlib
 import math
+import time
 from collections.abc import Iterator
 
 from gbscript.errors import Interrupted, OutOfTime
 from gbscript.language.durations import show_duration
-from gbscript.runtime.step_context import StepContext
+from gbscript.runtime.cancellation import Cancellation
 
 
 class StopCheck:
-    """Raises on an interruption, the script's timeout, the loss of the display, or a program's crash."""
+    """Raises on an interruption or a timeout. `real_timeout` is the real seconds that the steps may take from now."""
 
-    context: StepContext
-    """Given once it exists: the context's clock is made from this check."""
-
-    def __init__(self) -> None:
+    def __init__(self, cancellation: Cancellation, real_timeout: float | None = None) -> None:
+        self.is_cleaning_up = False
+        self._cancellation = cancellation
         self._timeout = self._deadline = math.inf
-        self._cleaning_up = False
+        self._real_timeout = math.inf if real_timeout is None else real_timeout
+        self._real_deadline = time.monotonic() + self._real_timeout
 
-    def start_timeout(self, seconds: float | None) -> None:
+    def start_timeout(self, now: float, seconds: float | None, scale: float) -> None:
         self._timeout = math.inf if seconds is None else seconds
-        self._deadline = self.context.clock.now() + self._timeout * self.context.timeout_scale
+        self._deadline = now + self._timeout * scale
 
-    def __call__(self) -> None:
-        self.between_steps()
-        self.for_crashes()
-
-    def between_steps(self) -> None:
-        """Checks everything but crashes, which the next step may be about to wait for."""
-        if self.context.options.cancellation.requested:
+    def __call__(self, now: float) -> None:
+        if self._cancellation.requested:
             raise Interrupted
-        if self._cleaning_up:
-            return
-        if self.context.clock.now() > self._deadline:
+        if time.monotonic() > self._real_deadline:
+            self._real_deadline = time.monotonic() + self._real_timeout  # cleaning up may take as long again
+            raise OutOfTime(f"the real timeout of {show_duration(self._real_timeout)} has passed")
+        if now > self._deadline and not self.is_cleaning_up:
             raise OutOfTime(f"the script's timeout of {show_duration(self._timeout)} has passed")
-        if self.context.display:
-            self.context.display.check()
-
-    def for_crashes(self) -> None:
-        if not self._cleaning_up and (program := self.context.programs.crashed()):
-            raise program.crash()
-
-    def after_last_step(self) -> None:
-        """Checks everything, now that no step is left to accept an exit."""
-        self.context.programs.awaited_codes.clear()
-        self()
 
     @contextlib.contextmanager
     def cleaning_up(self) -> Iterator[None]:
-        """Lets only a new interruption stop the steps in the block."""
-        cancellation = self.context.options.cancellation
-        before = self._cleaning_up, cancellation.requested
-        self._cleaning_up, cancellation.requested = True, False
+        """Keeps the script's timeout, faults and an earlier interruption from stopping the steps in the block."""
+        before = self.is_cleaning_up, self._cancellation.requested
+        self.is_cleaning_up, self._cancellation.requested = True, False
         try:
             yield
         finally:
-            self._cleaning_up, cancellation.requested = before[0], before[1] or cancellation.requested
+            self.is_cleaning_up = before[0]
+            self._cancellation.requested |= before[1]

@@ -10,8 +10,8 @@ from gbscript.errors import StepFailure, WindowGone
 from gbscript.step_api.base import TimeZero
 from gbscript.step_api.context import Context
 from gbscript.targets.polling import program_on_screen
-from gbscript.timeline.events import INPUTS, LONG_PAST, RELEASES
-from gbscript.timeline.playback import Playback
+from gbscript.timeline.events import INPUTS, LONG_PAST, RELEASES, Task
+from gbscript.timeline.playback import Outcome, Playback
 
 _TICK = 0.02
 _LOOK_EVERY = 0.1
@@ -40,24 +40,20 @@ class TimelineRunner:
                     playback.wait(0)
                     if remaining > 2 * _TICK:
                         self._check_window()
-                event.zero = playback.zero
-                began = self._ctx.clock.now()
-                if event.task and began - event.zero - event.at > LONG_PAST * max(1, self._ctx.timeout_scale):
-                    continue
-                if event.task:
-                    event.task(self._ctx)
-                event.sent = began - event.zero
+                late = self._ctx.clock.now() - playback.zero - event.at
+                skipped = isinstance(event, Task) and late > LONG_PAST * max(1, self._ctx.timeout_scale)
+                playback.outcomes[event] = Outcome(None if skipped else event.at + late, playback.zero)
+                if isinstance(event, Task) and not skipped:
+                    event.run(self._ctx)
             while not playback.wait(_TICK):
                 self._check_window()
         self._check_skipped(zero.max_skipped)
 
-    def _check_skipped(self, most: int | None) -> None:
-        events = [event for event in self._playback.events if event.task or event.action in INPUTS]
+    def _check_skipped(self, most: int) -> None:
+        events = [event for event in self._playback.events if isinstance(event, Task) or event.action in INPUTS]
         events = [event for event in events if event.action not in RELEASES]
-        skipped = [event for event in events if event.sent is None]
-        # Screenshots that were taken do not make up for inputs that were all skipped.
-        needed = [event for event in events if event.action in INPUTS] or events
-        if skipped and (len(skipped) > most if most is not None else all(event.sent is None for event in needed)):
+        skipped = [event for event in events if self._playback.outcomes.get(event, (None,))[0] is None]
+        if len(skipped) > most:
             what = f"{len(skipped)} of the timeline's {len(events)} presses, moves and screenshots were skipped"
             hint = f"if that is fine, say so: start_clock: {{max_skipped: {len(skipped)}}}"
             raise StepFailure(f"{what}, as their moments had long passed", hint)
@@ -68,14 +64,14 @@ class TimelineRunner:
             return
         self._looked = now
         self._progress(now - self._playback.zero, self._length)
-        fault = None
+        problem = None
         try:
             self._ctx.desktop.claim_input()
             self._window_seen = now
         except WindowGone as gone:
-            fault = gone.message if now - self._window_seen > _WINDOW_GRACE else None
+            problem = gone.message if now - self._window_seen > _WINDOW_GRACE else None
         program = self._program
         if program and not program.exit_accepted and program.ended():
-            fault = f"{program.exit_description()} in mid-timeline\n{program.output_tail()}"
-        if fault and self._playback.more_to_press(now):
-            raise StepFailure(fault)
+            problem = f"{program.exit_description()} in mid-timeline\n{program.output_tail()}"
+        if problem and self._playback.more_to_press(now):
+            raise StepFailure(problem)

@@ -7,18 +7,20 @@ import re
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gbscript.errors import MachineError
-from gbscript.game_time.clock import VirtualClock
 from gbscript.machine import require_programs
 from gbscript.processes.logs import tail
+from gbscript.processes.process import Process
 from gbscript.results.folder import VIDEO
 from gbscript.results.record import Entry
 from gbscript.step_api.context import Context
 from gbscript.timeline.events import milliseconds
 
+Source = Callable[[Context, Path], contextlib.AbstractContextManager[tuple[Process, float]]]
+"""Starts ffmpeg with a log, and gives its process and the instant of its first frame."""
 _FRAME_RATE = 30
 _START_SECONDS, _STOP_SECONDS = 30, 10
 _LAST_FRAMES = 0.1
@@ -37,15 +39,13 @@ def _command(source: list[str], path: Path) -> list[str]:
 
 
 @contextlib.contextmanager
-def recording_video(ctx: Context, record: Entry) -> Iterator[None]:
+def recording_video(ctx: Context, record: Entry, source: Source) -> Iterator[None]:
     """Records the display for as long as the block lasts, and notes the video in the run's record."""
     require_programs({"ffmpeg": "ffmpeg"})
     with ctx.output(Path(VIDEO)) as placeholder:  # ffmpeg then writes it in place
         placeholder.touch()
     log = ctx.programs.folder / "ffmpeg.log"
-    clock = ctx.clock
-    with _on_game_time(ctx, clock, log) if isinstance(clock, VirtualClock) else _on_real_time(ctx, log) as started:
-        ffmpeg, began = started
+    with source(ctx, log) as (ffmpeg, began):
         record["video"] = {"path": VIDEO, "start_ms": milliseconds(began - record["started_monotonic"])}
         try:
             yield
@@ -55,8 +55,8 @@ def recording_video(ctx: Context, record: Entry) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _on_real_time(ctx: Context, log: Path) -> Iterator[tuple[subprocess.Popen[bytes], float]]:
-    """Has ffmpeg grab the screen. Gives the process, and the instant of its first frame."""
+def on_real_time(ctx: Context, log: Path) -> Iterator[tuple[Process, float]]:
+    """Has ffmpeg grab the screen."""
     grab = ["-probesize", "32", "-f", "x11grab", "-i", ctx.desktop.address.name]
     ffmpeg = ctx.programs.spawn(_command(grab, ctx.out / VIDEO), log)
     deadline = time.monotonic() + _START_SECONDS
@@ -69,12 +69,11 @@ def _on_real_time(ctx: Context, log: Path) -> Iterator[tuple[subprocess.Popen[by
     finally:
         time.sleep(_LAST_FRAMES)
         ffmpeg.send_signal(signal.SIGINT)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            ffmpeg.wait(_STOP_SECONDS)
+        ffmpeg.wait(_STOP_SECONDS)
 
 
 @contextlib.contextmanager
-def _on_game_time(ctx: Context, clock: VirtualClock, log: Path) -> Iterator[tuple[subprocess.Popen[bytes], float]]:
+def on_game_time(ctx: Context, log: Path) -> Iterator[tuple[Process, float]]:
     """Hands ffmpeg a capture at each frame's game time, so that the video plays at the game's speed."""
     screen = ctx.desktop.screen
     raw = f"-f rawvideo -pixel_format rgb24 -video_size {screen.w}x{screen.h} -i pipe:0"
@@ -87,11 +86,10 @@ def _on_game_time(ctx: Context, clock: VirtualClock, log: Path) -> Iterator[tupl
             pipe.write(ctx.desktop.capture(screen=True).pixels.tobytes())
 
     try:
-        with clock.every(1 / _FRAME_RATE, add_frame):
-            yield ffmpeg, clock.now()
+        with ctx.clock.every(1 / _FRAME_RATE, add_frame):
+            yield ffmpeg, ctx.clock.now()
         add_frame()
     finally:
         with contextlib.suppress(BrokenPipeError):
             pipe.close()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            ffmpeg.wait(_STOP_SECONDS)
+        ffmpeg.wait(_STOP_SECONDS)

@@ -44,6 +44,8 @@ class Step(Arguments):
     """Whether it leaves a frame loop's frame for the next step to judge, as it neither waits nor acts on the frame."""
     only_inside: ClassVar[str | None] = None
     """The name of a step outside of which it cannot run."""
+    is_section: ClassVar[bool] = False
+    """It is written as a top-level key of a script, and not among the steps."""
     loops: ClassVar[bool] = False
     """Its nested steps may run again, and then see the names from the turn before."""
 
@@ -123,8 +125,8 @@ class TimeZero:
     measured: dict[str, Any] = field(default_factory=dict)
     follow: Callable[[Playback, Flag], None] | None = None
     """Runs in a thread until the flag is set, and may move the playback's zero and add to `measured`."""
-    max_skipped: int | None = None
-    """How many presses, moves and screenshots may be skipped. By default, any number but all."""
+    max_skipped: int = 0
+    """How many presses, moves and screenshots may be skipped."""
 
 
 class ClockStep(Step):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
@@ -20,6 +20,20 @@ if TYPE_CHECKING:
     from gbscript.x11.desktop import Desktop
 
 EngineName = Literal["tesseract", "neural"]
+
+
+class Monitor(Protocol):
+    """Looks at the game during its sleeps, and raises a Fault if the game is broken. It must not sleep."""
+
+    @property
+    def interval(self) -> float: ...
+
+    def look(self) -> None: ...
+
+    def look_last(self) -> None:
+        """Looks once more, after the last step."""
+
+    def close(self) -> None: ...
 
 
 class Flow(Protocol):
@@ -75,6 +89,18 @@ class Context(Flow, Protocol):
     def sleep(self, seconds: float) -> None:
         """Lets time pass on `clock`, and raises when the run is interrupted or out of time."""
 
+    def monitor(self, key: Hashable, monitor: Monitor) -> None:
+        """Has a monitor look from now until the game ends, unless there is one with this key."""
+
+    def catch_up(self) -> None:
+        """Waits until the game has dealt with all input, and raises the fault that it may then have."""
+
+    def require_virtual(self, what: str) -> None:
+        """Raises InvalidInput unless the run is on the virtual clock, which `what` needs."""
+
+    def guard_log(self, log: Path) -> None:
+        """Takes an empty log that a program is about to fill, and sees that no secret is left in it."""
+
     def timeline(self) -> AbstractContextManager[Playback]:
         """Opens a timeline that the step fills as it goes, and that ends up in the run record."""
 
@@ -95,8 +121,8 @@ class Context(Flow, Protocol):
     def flush(self) -> None:
         """Waits until every picture is on disk."""
 
-    def hide(self, text: str) -> str:
-        """Returns the text without the values of secret variables."""
+    def hide(self, text: str, misread: bool = False) -> str:
+        """Returns the text without the values of secret variables or, with `misread`, lines that are like one."""
 
     def say(self, text: str) -> None: ...
 

@@ -17,7 +17,7 @@ from gbscript.step_api.context import Context
 from gbscript.targets.log_search import LogSearch, Wanted, describe
 
 if TYPE_CHECKING:
-    from gbscript.processes.programs import Program
+    from gbscript.processes.program import Program
 
 
 class AssertLog(Waiting):
@@ -71,7 +71,7 @@ class AssertLog(Waiting):
             found, banned = Matches(), [*banned, wanted] if wanted else banned
             search.forbid(banned, self.timeout * ("timeout" in self.model_fields_set))
         if banned and (other := self._other_writer(ctx, found)):
-            LogSearch(ctx, other.process.pid, self.path, self.new).look(None, banned=banned)
+            LogSearch(ctx, other.id, self.path, self.new).look(None, banned=banned)
         return found
 
     def _other_writer(self, ctx: Context, found: Matches) -> Program | None:

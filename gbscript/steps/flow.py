@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
-from gbscript.errors import InvalidInput, ProgramCrashed, StepFailure
+from gbscript.errors import Fault, InvalidInput, StepFailure
 from gbscript.step_api.arguments import Condition, Duration, Included, Name, Steps
 from gbscript.step_api.base import PureStep, Step
 from gbscript.step_api.context import Context, Flow
@@ -78,7 +78,7 @@ class Repeat(PureStep):
 
 
 class Retry(Step):
-    """Runs steps again from the first when one of them fails. A program's crash is not tried again."""
+    """Runs steps again from the first when one of them fails. A fault of the game is not tried again."""
 
     needs_display = False
     loops = True
@@ -94,7 +94,7 @@ class Retry(Step):
         for _ in range(self.times - 1):
             try:
                 return ctx.run_steps(self.steps)
-            except ProgramCrashed:
+            except Fault:
                 raise
             except StepFailure:
                 ctx.sleep(self.delay)

@@ -9,11 +9,10 @@ from pydantic import Field
 
 from gbscript.step_api.arguments import Duration, Point
 from gbscript.step_api.base import Timeable
-from gbscript.timeline.events import BUTTONS, DEFAULT_HOLD, Event, button_press
+from gbscript.timeline.events import BUTTONS, DEFAULT_HOLD, WHEEL, Event, button_press
 
 Button = Literal["left", "middle", "right", "back", "forward"]
 Count = Annotated[int, Field(ge=1, le=1000)]
-WHEEL = {"up": 4, "down": 5, "left": 6, "right": 7}
 _MOTION_STEP = 0.01
 """Seconds from one motion to the next, about as a mouse reports them."""
 _DRAG_THRESHOLD = 4

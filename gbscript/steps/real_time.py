@@ -21,8 +21,8 @@ from gbscript.timeline.events import DEFAULT_HOLD, key_press
 if TYPE_CHECKING:
     from gbscript.timeline.playback import Playback
 
-_LEAD = 0.005
-"""Time enough for the dispatcher to hear of the start key and of time zero before either is due."""
+_LEADS = 2.5
+"""Multiples of the clock's lead in which the dispatcher hears of the start key and of time zero."""
 
 
 class PressAt(Press):
@@ -52,8 +52,8 @@ class StartClock(ClockStep, Waiting):
     """Time zero is inferred from the notes moving toward the judgment line, and then kept in step."""
     offset: Offset = 0.0
     """Added to time zero. It may be negative."""
-    max_skipped: Annotated[int, Field(ge=0)] | None = None
-    """How many presses, moves and screenshots may be skipped for being late; by default any number but all."""
+    max_skipped: Annotated[int, Field(ge=0)] = 0
+    """How many presses, moves and screenshots may be skipped for being late."""
 
     @classmethod
     def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
@@ -63,7 +63,7 @@ class StartClock(ClockStep, Waiting):
     @contextlib.contextmanager
     def start(self, ctx: Context) -> Iterator[TimeZero]:
         with contextlib.ExitStack() as stack:
-            lead = 0 if ctx.clock.virtual else _LEAD
+            lead = _LEADS * ctx.clock.lead
             key = stack.enter_context(ctx.controls.sending(key_press(self.press), lead)) if self.press else None
             if self.sync:
                 # After a start key the lead-in may be any length.
@@ -79,9 +79,9 @@ class StartClock(ClockStep, Waiting):
 
     def _from_key(self, ctx: Context, key: Playback) -> TimeZero:
         def follow(playback: Playback, stop: Flag) -> None:
-            while (down := key.events[0]).zero is None and not stop.is_set():
+            while not (down := key.outcomes.get(key.events[0])) and not stop.is_set():
                 ctx.clock.sleep(0.002, until=stop)
-            if down.zero and down.sent and down.sent > 0.001:
+            if down and down.sent and down.sent > 0.001:
                 playback.move_zero(down.zero + down.sent + self.offset)
 
         return TimeZero(key.zero + self.offset, follow=follow)

@@ -16,7 +16,7 @@ from gbscript.targets.picture_finders import PictureFinder, PixelFinder, colour_
 from gbscript.targets.polling import Poll, program_on_screen
 from gbscript.targets.stillness import await_stillness
 from gbscript.targets.wait import await_first_draw, await_target, current_view, show_view, uncovered_part
-from gbscript.timeline.events import Event
+from gbscript.timeline.events import Event, Task
 
 
 class ImageFind(Waiting):
@@ -114,7 +114,7 @@ class Screenshot(Timeable):
     """From 0 (none) to 9 (smallest and slowest)."""
 
     def events(self) -> list[Event]:
-        return [Event(0, "screenshot", task=self._take, details=self.details())]
+        return [Task(0, "screenshot", run=self._take, details=self.details())]
 
     def details(self) -> dict[str, Any]:
         """Returns the arguments that decide what is saved, and where."""

@@ -14,7 +14,7 @@ from gbscript.step_api.context import Context
 from gbscript.targets.polling import Poll, expected_program, program_named, program_on_screen
 
 if TYPE_CHECKING:
-    from gbscript.processes.programs import Program
+    from gbscript.processes.program import Program
     from gbscript.x11.windows import Window
 
 _EXIT_SECONDS = 2.0
@@ -146,11 +146,11 @@ class CloseWindow(Waiting):
         program = ctx.programs.owner(window.pid)
         if program is None or program.code is not None:
             return self._close(ctx, window, None)
-        program.exit_accepted = True
+        program.exit_accepted = program.closing = True
         try:
             return self._close(ctx, window, program)
         finally:
-            program.exit_accepted = program.code is not None
+            program.exit_accepted, program.closing = program.code is not None, program.code is not None or not self.wait
 
     def _close(self, ctx: Context, window: Window, program: Program | None) -> dict[str, bool]:
         desktop = ctx.desktop

@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 from gbscript.errors import GbscriptError, Interrupted, MachineError
 from gbscript.language.diagnostics import ScriptError
-from gbscript.processes.programs import describe_exit
+from gbscript.processes.program import describe_exit
 from gbscript.suite.job import Job, Outcome
 
 Kept = TypeVar("Kept")

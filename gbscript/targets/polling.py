@@ -13,13 +13,13 @@ from gbscript.language.durations import show_duration
 from gbscript.step_api.context import Context
 
 if TYPE_CHECKING:
-    from gbscript.processes.programs import Program
+    from gbscript.processes.program import Program
     from gbscript.x11.capture import Frame
 
 
 def program_named(ctx: Context, pid: int | None) -> Program:
     """Returns the program that `of` names, or else the latest."""
-    named = (program for program in reversed(ctx.programs.launched) if program.process.pid == pid)
+    named = (program for program in reversed(ctx.programs.launched) if program.id == pid)
     if program := ctx.programs.latest if pid is None else next(named, None):
         return program
     raise InvalidInput("no program has been launched yet")

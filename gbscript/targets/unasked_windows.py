@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from gbscript.step_api.context import Context
 
 if TYPE_CHECKING:
-    from gbscript.processes.programs import Program
+    from gbscript.processes.program import Program
 
 
 def name_unasked_windows(ctx: Context, of: Program | None = None) -> None:

@@ -17,7 +17,7 @@ from gbscript.step_api.context import Context
 from gbscript.targets.polling import Poll
 
 if TYPE_CHECKING:
-    from gbscript.processes.programs import Program
+    from gbscript.processes.program import Program
 
 _FIRST_DRAW_SECONDS = 0.5
 """A step that looks only once waits this long for a new window to draw something."""

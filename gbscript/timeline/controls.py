@@ -5,16 +5,17 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from gbscript.clock import Clock
 from gbscript.errors import StepFailure
 from gbscript.geometry import Box
 from gbscript.processes.scheduling import on_one_core
+from gbscript.timeline.commands import Add, Report
 from gbscript.timeline.events import DEFAULT_HOLD, Event
 from gbscript.timeline.link import DispatcherLink
-from gbscript.timeline.orders import Add, Report
 from gbscript.timeline.playback import Playback
+from gbscript.timeline.trace import Input, input_of
 from gbscript.x11.connection import server_alive
 from gbscript.x11.desktop import Desktop
 from gbscript.x11.keyboard import Keyboard
@@ -26,16 +27,20 @@ _SHORTEST_GAP = 0.002
 """Toolkits take a release and a press within 2 ms for auto-repeat."""
 _DELIVERY = 0.0005
 """The time around its moment in which an event may be on its way through the server."""
-_LONGEST_YIELD = 0.006
+_MOST_TRACED = 500_000
+"""Inputs. A trace that is cut here no longer leads to the same frame, which `restore` notices."""
 
 
 class Controls:
     """Sends events through the dispatcher. `server` is the process id of a private X server."""
 
     def __init__(self, desktop: Desktop, link: DispatcherLink, clock: Clock, server: int | None) -> None:
-        self._key_path = [server, link.process.pid] if server and not clock.virtual else []
-        self.on_played: Callable[[Playback], None] = lambda playback: None
-        """Called with each playback once it has ended."""
+        self._key_path = link.key_path(server)
+        self.trace: list[Input] = []
+        """What has been sent since `start_trace`."""
+        self.last_input = -math.inf
+        """The clock's instant of the latest input."""
+        self._origin = 0.0
         self._desktop = desktop
         self._link = link
         self._clock = clock
@@ -44,13 +49,23 @@ class Controls:
         self._rested: dict[str | int | None, float] = {}
         self._encoder = Encoder(desktop.connection)
         self._keyboard = Keyboard(
-            desktop.connection, desktop.windows.raw, self._encoder, lambda undo: link.order(Add(0, [], at_exit=undo))
+            desktop.connection, desktop.windows.raw, self._encoder, lambda undo: link.command(Add(0, [], at_exit=undo))
         )
         link.connect(desktop.address, self._on_report)
-        desktop.grabber.make_way = (lambda _: clock.settle()) if clock.virtual else self._make_way
+        desktop.grabber.make_way = self._make_way
         if desktop.private:
             # The first XTest key makes the server announce a new keyboard, and every program reload its map.
             self.send([Event(0, "key_down", "Shift_L"), Event(0, "key_up", "Shift_L")])
+
+    def start_trace(self, origin: float) -> None:
+        """Forgets all input so far. The trace counts time from the clock's instant `origin`."""
+        self.trace, self.last_input, self._origin, self._rested = [], -math.inf, origin, {}
+
+    def _note(self, event: Event, instant: float, release: bool = False) -> None:
+        self.last_input = instant
+        if len(self.trace) < _MOST_TRACED:
+            sent = input_of(event, instant - self._origin)
+            self.trace.append(sent._replace(value=False) if release else sent)
 
     @property
     def latency(self) -> float:
@@ -59,7 +74,8 @@ class Controls:
 
     def _make_way(self, seconds: float) -> None:
         """Waits, briefly at most, for a gap this long between events: the server does one thing at a time."""
-        give_up = self._clock.now() + _LONGEST_YIELD
+        self._clock.settle()
+        give_up = self._clock.now() + self._link.longest_yield
         while (now := self._clock.now()) < give_up:
             due = min((p.next_due(now - _DELIVERY) for p in list(self._open.values())), default=math.inf)
             if due > now + seconds + _DELIVERY:
@@ -70,9 +86,13 @@ class Controls:
         outcomes, ended = report or ([], [(track, False) for track in list(self._open)])
         for track, number, sent, zero in outcomes:
             if playback := self._open.get(track):
+                if sent is not None:
+                    self._note(playback.events[number], sent)
                 playback.settle(number, sent, zero)
         for track, lost_focus in ended:
             if playback := self._open.get(track):
+                for event in playback.down[::-1]:
+                    self._note(event, self._clock.now(), release=True)
                 playback.end(lost_focus)
 
     @contextlib.contextmanager
@@ -81,21 +101,19 @@ class Controls:
 
         A track that is `typing` stops when another program takes the focus, on a private display too.
         """
-        self._desktop.settle_dialogs()
+        self._desktop.prepare_for_input()
         guard = self._desktop.claim_input() or (self._desktop.focused_program() if typing else frozenset())
-        order = Add(next(self._tracks), [], never_skip, guard)
-        area = self._desktop.current.box if self._desktop.current else self._desktop.screen
+        command = Add(next(self._tracks), [], never_skip, guard)
         playback: Playback = Playback(
-            self._link, order, lambda events: self._encode(events, area, not playback.events), self._clock
+            self._link, command, lambda events: self._encode(events, not playback.events), self._clock
         )
-        self._open[order.track] = playback
+        self._open[command.track] = playback
         try:
             with contextlib.nullcontext() if never_skip else on_one_core(self._key_path):
                 yield playback
         finally:
             playback.cancel()
-            del self._open[order.track]
-            self.on_played(playback)
+            del self._open[command.track]
 
     @contextlib.contextmanager
     def sending(self, events: Sequence[Event], lead: float = 0.0) -> Iterator[Playback]:
@@ -164,11 +182,12 @@ class Controls:
             self._desktop.catch_up()
 
     @server_alive()
-    def _encode(self, events: Sequence[Event], area: Box, first: bool) -> list[tuple[Stroke, ...]]:
+    def _encode(self, events: Sequence[Event], first: bool) -> list[tuple[Stroke, ...]]:
         """Returns each event's strokes. Only before a playback's `first` events is there time to wait."""
         if keys := {event.key for event in events if event.key}:
             self._provide(keys, first)
         strokes, pointer, known = [], None, True
+        area = self._desktop.current.box if self._desktop.current else self._desktop.screen
         for event in events:
             if event.key:
                 strokes.append(self._keyboard.strokes(event.key, event.action == "key_down", event.typed))

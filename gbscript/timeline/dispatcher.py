@@ -1,7 +1,7 @@
 """The dispatcher: a process that does nothing but send input at the right moment.
 
-The dispatcher has its own X connection, so that nothing the interpreter does can delay a key. Its orders come through a
-socket, and when that closes, however the interpreter ends, it lets go of every key and button.
+The dispatcher has its own X connection, so that nothing the interpreter does can delay a key. Its commands come through
+a socket, and when that closes, however the interpreter ends, it lets go of every key and button.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ from multiprocessing.connection import Connection
 from time import monotonic, sleep
 
 from gbscript.processes.scheduling import wake_promptly
+from gbscript.timeline.commands import Ready
 from gbscript.timeline.input_queue import QUIET, REPORT_EVERY, InputQueue
-from gbscript.timeline.orders import Ready
 from gbscript.x11.xtest import RawConnection
 
 SPIN = 0.0003
@@ -29,27 +29,27 @@ KEYMAP_GRACE = 0.2
 """Programs look a key up when they read it, so a borrowed keycode must outlast its last press."""
 
 
-def _serve(orders: Connection, raw: RawConnection, queue: InputQueue) -> None:
-    orders_fd, server_fd, listened = orders.fileno(), raw.socket.fileno(), 0.0
+def _serve(commands: Connection, raw: RawConnection, queue: InputQueue) -> None:
+    commands_fd, server_fd, listened = commands.fileno(), raw.socket.fileno(), 0.0
     while True:
         due, now = queue.due, monotonic()
         # Among dense events there is no spinning, which at real-time priority would keep a core from the game.
         spin = SPIN if due - queue.last_sent > QUIET else 0
         # A report wakes the interpreter, so it waits for a gap between inputs.
         if now >= queue.report_by + (0 if due - now > QUIET else REPORT_EVERY):
-            orders.send(queue.take_report())
+            commands.send(queue.take_report())
         elif due - now <= spin and now - listened < REPORT_EVERY:
             queue.send_next()
         else:
             wake = due - spin if due - max(now, queue.report_by) <= QUIET else queue.report_by
             # Linux lets a sleep overrun by a thousandth of its length, so a long one is taken in parts.
             seconds = max(0.0, min(wake - now, max(NAP, 0.9 * (due - DOZE - now))))
-            ready = select.select([orders_fd, server_fd], [], [], seconds if seconds < math.inf else None)[0]
+            ready = select.select([commands_fd, server_fd], [], [], seconds if seconds < math.inf else None)[0]
             listened = monotonic()
             if server_fd in ready:
                 raw.receive()
-            if orders_fd in ready:
-                queue.obey(orders.recv())
+            if commands_fd in ready:
+                queue.apply(commands.recv())
 
 
 def _latency(raw: RawConnection) -> float:
@@ -64,15 +64,15 @@ def _latency(raw: RawConnection) -> float:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    orders = Connection(sys.stdin.fileno())
+    commands = Connection(sys.stdin.fileno())
     with contextlib.suppress(EOFError, OSError, KeyboardInterrupt):
-        raw = RawConnection(orders.recv())
+        raw = RawConnection(commands.recv())
         realtime = wake_promptly()
-        orders.send(Ready(_latency(raw), realtime))
+        commands.send(Ready(_latency(raw), realtime))
         gc.disable()  # nothing here makes a cycle
         queue = InputQueue(raw, monotonic)
         try:
-            _serve(orders, raw, queue)
+            _serve(commands, raw, queue)
         finally:
             queue.release_all()
             if queue.at_exit:

@@ -12,13 +12,16 @@ DEFAULT_HOLD = 0.04
 """Longer than a frame at 30 fps, so that a game that polls the keyboard sees the key."""
 LONG_PAST = 0.1
 """Seconds after its moment at which an event is skipped rather than sent."""
-BUTTONS = {"left": 1, "middle": 2, "right": 3}
+BUTTONS = {"left": 1, "middle": 2, "right": 3, "back": 8, "forward": 9}
+WHEEL = {"up": 4, "down": 5, "left": 6, "right": 7}
 RELEASES = ("key_up", "button_up")
 INPUTS = ("key_down", "button_down", "move", *RELEASES)
 
 
 @dataclass(slots=True, eq=False)
 class Event:
+    """What is to happen at a moment. What came of it is in the `outcomes` of its playback."""
+
     at: float
     """Seconds from time zero."""
     action: str
@@ -35,14 +38,8 @@ class Event:
     """For a move with no point, the distance from wherever the pointer is."""
     after_reaction: bool = False
     """Outside a timeline, the event waits until the program has reacted to the events before it."""
-    task: Callable[[Any], None] | None = None
-    """For what is not input, such as a screenshot: the runtime calls it with the context when it is due."""
     details: dict[str, Any] | None = None
     position: Position | None = None
-    sent: float | None = None
-    """Seconds from `zero` at which it was sent."""
-    zero: float | None = None
-    """Time zero as it stood then, on the monotonic clock. Set with no `sent`, the event was skipped."""
 
     def describe(self) -> dict[str, Any]:
         """Returns the event as plans and records show it."""
@@ -60,6 +57,13 @@ class Event:
         if self.position:
             shown["line"] = self.position.line
         return shown
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Task(Event):
+    """An event that is no input, such as a screenshot. The runtime calls `run` with the context when it is due."""
+
+    run: Callable[[Any], None]
 
 
 def milliseconds(seconds: float) -> float:

@@ -7,8 +7,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from gbscript.timeline.commands import Add, Cancel, Command, InputOutcome, QueuedInput, Report
 from gbscript.timeline.events import LONG_PAST
-from gbscript.timeline.orders import Add, Cancel, InputOutcome, Order, QueuedInput, Report
 from gbscript.x11.xtest import GRAB, UNGRAB, RawConnection, Stroke
 
 QUIET = 0.002
@@ -55,16 +55,16 @@ class InputQueue:
         """Tells whether a track has a key or a button down."""
         return track in self._tracks and any(self._tracks[track].held.values())
 
-    def obey(self, order: Order) -> None:
-        if isinstance(order, Add):
-            self.at_exit += order.at_exit
-            track = self._tracks.setdefault(order.track, Track(order.track, order.never_skip, order.guard))
-            for queued in order.inputs:
+    def apply(self, command: Command) -> None:
+        if isinstance(command, Add):
+            self.at_exit += command.at_exit
+            track = self._tracks.setdefault(command.track, Track(command.track, command.never_skip, command.guard))
+            for queued in command.inputs:
                 heapq.heappush(track.inputs, queued)
-        elif isinstance(order, Cancel):
-            self._end(order.track, lost_focus=False)
-        elif order.track in self._tracks:
-            self._tracks[order.track].zero = order.zero
+        elif isinstance(command, Cancel):
+            self._end(command.track, lost_focus=False)
+        elif command.track in self._tracks:
+            self._tracks[command.track].zero = command.zero
 
     def _end(self, number: int, lost_focus: bool) -> None:
         if track := self._tracks.pop(number, None):

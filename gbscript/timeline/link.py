@@ -1,4 +1,4 @@
-"""The session's link to the dispatcher: starts the process, passes orders, and takes reports."""
+"""The session's link to the dispatcher: starts the process, passes commands, and takes reports."""
 
 from __future__ import annotations
 
@@ -13,13 +13,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gbscript.errors import GbscriptError, MachineError, StepFailure
-from gbscript.timeline.orders import Add, Order, Ready, Report
+from gbscript.timeline.commands import Add, Command, Ready, Report
 from gbscript.x11.connection import Address, Connection, ServerGone
 from gbscript.x11.xtest import RawConnection
 
 
 class DispatcherLink:
     """The process starts at once and loads while the X server does. `connect` then makes it ready."""
+
+    longest_yield = 0.006
+    """Seconds for which a capture may wait for a gap between inputs."""
 
     def __init__(self) -> None:
         self._channel, theirs = multiprocessing.Pipe()
@@ -51,6 +54,10 @@ class DispatcherLink:
         self._listener = threading.Thread(target=self._listen, args=[on_report], daemon=True)
         self._listener.start()
 
+    def key_path(self, server: int | None) -> list[int]:
+        """Returns the processes that an input passes through, which are to share a core during a timeline."""
+        return [server, self.process.pid] if server else []
+
     def _listen(self, on_report: Callable[[Report | None], None]) -> None:
         with contextlib.suppress(EOFError, OSError):
             while True:
@@ -76,13 +83,13 @@ class DispatcherLink:
             return ServerGone()
         return StepFailure("the dispatcher has gone, so no input can be sent")
 
-    def order(self, order: Order) -> None:
+    def command(self, command: Command) -> None:
         with self._sending:
-            if isinstance(order, Add):
-                self._releases.update(stroke.release for _, _, strokes in order.inputs for stroke in strokes)
-                self._at_exit += order.at_exit
+            if isinstance(command, Add):
+                self._releases.update(stroke.release for _, _, strokes in command.inputs for stroke in strokes)
+                self._at_exit += command.at_exit
             try:
-                self._channel.send(order)
+                self._channel.send(command)
             except OSError:
                 raise self.loss() from None
 

@@ -7,19 +7,26 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from gbscript.clock import Clock
 from gbscript.errors import StepFailure
+from gbscript.timeline.commands import Add, Cancel, MoveZero
 from gbscript.timeline.events import INPUTS, RELEASES, Event
 from gbscript.timeline.link import DispatcherLink
-from gbscript.timeline.orders import Add, Cancel, MoveZero
 from gbscript.x11.xtest import Stroke
 
-_INPUTS_IN_AN_ORDER = 64
-"""Few enough that reading an order does not make the dispatcher late."""
+_INPUTS_IN_A_COMMAND = 64
+"""Few enough that reading a command does not make the dispatcher late."""
 
 Encode = Callable[[Sequence[Event]], list[tuple[Stroke, ...]]]
+
+
+class Outcome(NamedTuple):
+    sent: float | None
+    """Seconds from `zero` at which the event was sent, or None if it was skipped."""
+    zero: float
+    """Time zero as it stood then, on the session's clock."""
 
 
 @dataclass(eq=False)
@@ -27,11 +34,15 @@ class Playback:
     """One track of the dispatcher. Nothing plays until `move_zero` is first called. Safe in any thread."""
 
     link: DispatcherLink
-    order: Add
+    command: Add
     """The track's number and options, with no cues."""
     encode: Encode
     clock: Clock
     events: list[Event] = field(default_factory=list)
+    outcomes: dict[Event, Outcome] = field(default_factory=dict)
+    """Of each event whose moment has come."""
+    down: list[Event] = field(default_factory=list)
+    """The presses that have been sent and not yet released."""
     zeros: list[tuple[float, float]] = field(default_factory=list)
     """When each time zero was set, and that zero."""
     measured: dict[str, Any] = field(default_factory=dict)
@@ -63,24 +74,23 @@ class Playback:
             if numbered and not self._over.is_set():
                 self._idle.clear()
         inputs = [(event.at, n, requests) for (n, event), requests in zip(numbered, strokes, strict=True)]
-        for start in range(0, len(inputs), _INPUTS_IN_AN_ORDER):
-            self.link.order(self.order._replace(inputs=inputs[start : start + _INPUTS_IN_AN_ORDER]))
+        for start in range(0, len(inputs), _INPUTS_IN_A_COMMAND):
+            self.link.command(self.command._replace(inputs=inputs[start : start + _INPUTS_IN_A_COMMAND]))
 
     def move_zero(self, zero: float) -> None:
         """Puts time zero at this instant of the clock, for every event not yet sent."""
         if not self.zeros and not self._moments:  # the dispatcher has not heard of the track
-            self.link.order(self.order)
+            self.link.command(self.command)
         self.zeros.append((self.clock.now(), zero))
-        self.link.order(MoveZero(self.order.track, zero))
+        self.link.command(MoveZero(self.command.track, zero))
 
     def cancel(self) -> None:
         """Ends the playback: drops what has not been sent, and lets go of what it holds."""
         try:
-            self.link.order(Cancel(self.order.track))
+            self.link.command(Cancel(self.command.track))
         except StepFailure:
             return
-        held = sum(event.action.endswith("_down") - (event.action in RELEASES) for event in self.events)
-        if held or not self._idle.is_set():
+        if self.down or not self._idle.is_set():
             self._over.wait(timeout=2)
 
     def wait(self, seconds: float) -> bool:
@@ -106,7 +116,11 @@ class Playback:
     def settle(self, number: int, sent: float | None, zero: float) -> None:
         with self._lock:
             event = self.events[number]
-            event.sent, event.zero = None if sent is None else sent - zero, zero
+            self.outcomes[event] = Outcome(None if sent is None else sent - zero, zero)
+            if sent is not None and event.action in RELEASES:
+                self.down = [down for down in self.down if (down.key, down.button) != (event.key, event.button)]
+            elif sent is not None and event.action.endswith("_down"):
+                self.down.append(event)
             self.settled += 1
             if self.settled == len(self._moments):
                 self._idle.set()
@@ -114,5 +128,6 @@ class Playback:
     def end(self, lost_focus: bool) -> None:
         with self._lock:
             self.lost_focus |= lost_focus
+            self.down = []
             self._over.set()
             self._idle.set()

@@ -188,8 +188,6 @@ class Desktop:
         if self.keeps_frames:
             self.frame_before_input = self.capture(popups=True)
 
-    settle_dialogs = prepare_for_input
-
     @server_alive()
     def claim_input(self) -> frozenset[int]:
         """Focuses the current window on a private display; on a shared one, returns the windows that may get input.

@@ -14,24 +14,26 @@ class Pinger:
     def __init__(self, address: Address) -> None:
         self._connection = Connection(address)
         self._protocols, self._ping = map(self._connection.get_atom, ("WM_PROTOCOLS", "_NET_WM_PING"))
-        self._connection.root.change_attributes(event_mask=X.SubstructureNotifyMask)
+        # Qt answers with the second mask, and other toolkits with the first.
+        self._connection.root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
         self._sent = 0
         self._awaited: tuple[int, int] | None = None
 
     @server_alive()
-    def ask(self, window_id: int) -> None:
-        """Sends a ping, which joins the window's queue behind all input sent so far."""
+    def ask(self, window_id: int) -> bool:
+        """Sends a ping, which joins the window's queue behind all input so far. Tells whether it takes pings."""
         window, self._awaited = self._connection.window(window_id), None
         try:
             offered = window.get_property(self._protocols, Xatom.ATOM, 0, 32)
         except error.XError:  # it has closed
-            return
+            return False
         if offered and self._ping in offered.value:
             self._sent += 1
             self._awaited = self._ping, self._sent
             data = 32, [*self._awaited, window_id, 0, 0]
             window.send_event(event.ClientMessage(window=window, client_type=self._protocols, data=data))
             self._connection.flush()
+        return self._awaited is not None
 
     @server_alive()
     def answered(self) -> bool:

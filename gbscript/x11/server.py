@@ -10,6 +10,7 @@ import socket
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from gbscript.errors import InvalidInput, MachineError
 from gbscript.machine import require_programs
@@ -55,9 +56,7 @@ def _xephyr(size: str) -> list[str]:
 class PrivateServer:
     """An X server that is ready when `address` returns. The owner of `spawn` ends the process."""
 
-    def __init__(
-        self, folder: Path, size: str, spawn: Callable[..., subprocess.Popen[bytes]], watch: bool = False
-    ) -> None:
+    def __init__(self, folder: Path, size: str, spawn: Callable[..., Any], watch: bool = False) -> None:
         command = _xephyr(size) if watch else _xvfb(size)
         self._name = command[0]
         self._authority = folder / "Xauthority"

@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gbscript.authoring.spelling import spell
 from gbscript.authoring.transcription import transcribe
 from gbscript.language.nodes import Document
 from gbscript.language.templates import data_template
+from gbscript.runtime.script_writer import to_yaml
 from gbscript.x11.keysyms import keysym_of
 from gbscript.x11.recording import Input
 
@@ -20,7 +20,7 @@ def move(ms, x, y):
 
 @given(st.text() | st.text("${}$\\\"' #:,[]\n01.xms") | st.sampled_from(["007", "0x10", "No", "~", "${1 + 1}"]))
 def test_any_text_is_read_back_as_it_was(text):
-    assert data_template(Document(f"a: {spell({'b': [text]})}", "file").root).fill({}) == {"a": {"b": [text]}}
+    assert data_template(Document(f"a: {to_yaml({'b': [text]})}", "file").root).fill({}) == {"a": {"b": [text]}}
 
 
 def test_keys_struck_together_are_a_chord():

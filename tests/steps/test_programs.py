@@ -1,8 +1,8 @@
 """Programs and their logs."""
 
+import psutil
 import pytest
 
-from gbscript.processes import janitor
 from gbscript.processes.logs import LogReader
 
 
@@ -84,14 +84,14 @@ def test_a_log_that_is_rewritten_longer_is_read_from_its_start(tmp_path):
 
 def test_stubborn_programs_and_their_children_are_gone_at_the_end(workspace):
     script = workspace.write("""
-        - launch: [sh, -c, "trap '' TERM; sleep 99 & setsid sleep 99 & env -i sleep 99 & echo up; wait"]
+        - launch: [sh, -c, "trap '' TERM; for how in env setsid env.setsid; do env -i $(echo $how | tr . ' ') sleep 99 &
+                   echo $! >> pids; done; echo up; wait"]
         - assert_log: {contains: up, timeout: 40s}
-        - run: sh -c 'setsid sleep 99 &'
+        - run: sh -c 'setsid sleep 99 & echo $! >> pids'
     """)
     assert workspace.command("run", script, "--out", "out").returncode == 0
-    assert (
-        janitor.members([program["pid"] for program in workspace.record()["programs"]], workspace.mark.encode()) == []
-    )
+    sleepers = (workspace.out / "pids").read_text().split()
+    assert len(sleepers) == 4 and not any(map(psutil.pid_exists, map(int, sleepers)))
 
 
 def test_a_program_can_quit_and_be_launched_again(workspace):

@@ -44,8 +44,7 @@ def shared(request, tmp_path_factory):
 def session(shared):
     """A session whose programs end with the test."""
     yield shared
-    for program in shared.context.programs.launched:
-        shared.context.programs.stop(program)
+    shared.context.programs.stop_all()
 
 
 def open_form(session, closing="quit"):

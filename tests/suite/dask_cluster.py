@@ -8,8 +8,7 @@ import sys
 
 from distributed import Client
 
-from gbscript.processes import janitor
-from tests.support.harness import ROOT, eventually
+from tests.support.harness import ROOT, eventually, marked_processes
 
 
 class Cluster:
@@ -44,7 +43,7 @@ class Cluster:
     def run_processes(self):
         """The live processes that the workers have led to."""
         workers = {worker.pid for worker in self.workers}
-        return set(janitor.members([], self._mark.encode())) - workers - {self.scheduler.pid}
+        return set(marked_processes(self._mark)) - workers - {self.scheduler.pid}
 
 
 @contextlib.contextmanager

@@ -10,8 +10,8 @@ from gbscript.interpreter.secrets import Secrets
 from gbscript.language.nodes import Document
 from gbscript.step_api.base import PureStep
 from gbscript.step_api.watch_state import Reactions
+from gbscript.timeline.commands import Add
 from gbscript.timeline.input_queue import InputQueue
-from gbscript.timeline.orders import Add
 from gbscript.timeline.playback import Playback
 from gbscript.x11.xtest import GRAB, UNGRAB, Stroke
 
@@ -109,8 +109,8 @@ class FakeDispatcher(FakeClock):
             self.queue.send_next()
         self._report()
 
-    def order(self, order):
-        self.queue.obey(order)
+    def command(self, command):
+        self.queue.apply(command)
         self._report()
 
     def _report(self):

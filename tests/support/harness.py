@@ -9,8 +9,9 @@ import textwrap
 import time
 from pathlib import Path
 
+import psutil
+
 import gbscript
-from gbscript.processes import janitor
 from gbscript.x11.server import PrivateServer
 
 ROOT = Path(__file__).parents[2]
@@ -27,6 +28,11 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.01)
     return value
+
+
+def marked_processes(mark):
+    """The live processes that have a variable of this name in their environment."""
+    return [p.pid for p in psutil.process_iter(["environ"]) if mark in (p.info["environ"] or ())]
 
 
 def probe_events(log):
@@ -85,7 +91,7 @@ class Workspace:
 
     def processes(self):
         """The live processes that `start` and `command` have led to."""
-        return janitor.members([], self.mark.encode())
+        return marked_processes(self.mark)
 
     def record(self):
         return json.loads((self.out / "run.json").read_text())

@@ -22,7 +22,7 @@ def test_inputs_go_at_their_moments_and_those_of_one_moment_in_one_write(fake):
     assert not playback.wait(5) and fake.sent == []
     assert playback.wait(math.inf)
     assert fake.sent == [(11, "AB"), (11.5, "ba"), (13, "C"), (13.04, "c")]
-    assert [event.sent for event in playback.events] == pytest.approx([1, 1, 1.5, 1.5, 3, 3.04])
+    assert [playback.outcomes[event].sent for event in playback.events] == pytest.approx([1, 1, 1.5, 1.5, 3, 3.04])
 
 
 def test_after_a_stall_old_presses_are_skipped_and_held_keys_still_go_up(fake):
@@ -31,7 +31,7 @@ def test_after_a_stall_old_presses_are_skipped_and_held_keys_still_go_up(fake):
     fake.time = 2.0
     playback.wait(math.inf)
     assert fake.sent == [(0, "A"), (2, "a"), (2, "C"), (2.95, "c")]
-    assert [event.key for event in playback.events if event.sent is None] == ["b", "b"]
+    assert [event.key for event in playback.events if playback.outcomes[event].sent is None] == ["b", "b"]
 
 
 def test_untimed_input_is_never_skipped_and_keeps_its_gaps_after_a_stall(fake):
@@ -47,7 +47,7 @@ def test_moving_zero_moves_only_what_has_not_been_sent(fake):
     playback.move_zero(0.25)
     playback.wait(math.inf)
     assert fake.sent == [(1, "A"), (2.25, "a")]
-    assert [event.zero for event in playback.events] == [0, 0.25]
+    assert [playback.outcomes[event].zero for event in playback.events] == [0, 0.25]
 
 
 def test_cancelling_releases_in_reverse_and_drops_the_rest(fake):
@@ -101,5 +101,6 @@ def test_whatever_stalls_each_key_alternates_and_ends_up(presses, stall_at, stal
     for key in "abc":
         strokes = "".join(letter for _, keys in fake.sent for letter in keys if letter.lower() == key)
         assert strokes == (key.upper() + key) * (len(strokes) // 2)
-    assert all(event.sent is None or event.sent >= event.at - 1e-9 for event in events)
-    assert stall > 99 or all(event.sent is not None for event in events)
+    sent = {event: playback.outcomes[event].sent for event in events}
+    assert all(at is None or at >= event.at - 1e-9 for event, at in sent.items())
+    assert stall > 99 or None not in sent.values()

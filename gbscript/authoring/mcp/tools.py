@@ -72,7 +72,7 @@ class SessionTools:
             frames = list({frame["role"]: frame for frame in frames if frame["role"] in _JUDGED_ROLES}.values())
             if pictures := _judged_pictures(session, frames):
                 lines.append(f"Pictures of the failure: {', '.join(frame['role'] for frame in frames)}.")
-        if not pictures and session.context.display:
+        if not pictures and session.world.display:
             time.sleep(_REDRAW_SECONDS)
             view = _view(session)
             lines, pictures = [*lines, view.text], view.pictures

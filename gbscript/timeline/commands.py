@@ -36,7 +36,7 @@ class Cancel(NamedTuple):
     track: int
 
 
-Order = Add | MoveZero | Cancel
+Command = Add | MoveZero | Cancel
 
 
 class Report(NamedTuple):
