@@ -19,13 +19,15 @@ class Runtime(NamedTuple):
 
 
 _LUA_TYPE = r"\A.*?(attempt to \w+|bad argument|assertion failed|stack overflow|module .* not found|Syntax error)"
+_LUA_REST = r".*\n(?:(?!Error: |\S*lua[\w.-]*: ).*\n){0,20}?stack traceback:"
 _LUA_PLACE = r"([^\s:]+):(\d+):"
 
 RUNTIMES = (
     Runtime(
         "Python",
-        r"^[ +]*(?:Exception Group )?Traceback \(most recent call last\):$|^  File .*\n(?:    .*\n)+\w+Error: ",
-        r"^[ |]*([A-Za-z_][\w.]*)(?::|$)",
+        r"^[ +]*(?:Exception Group )?Traceback \(most recent call last\):$"
+        r"|^  File .*, line \d+\n(?:    .*\n)+\w+Error: ",
+        r"^(?: +\| )?([A-Za-z_][\w.]*)(?::|$)",
         r'File "([^"]+)", line (\d+)',
         innermost_last=True,
     ),
@@ -35,8 +37,8 @@ RUNTIMES = (
         r"(?:ERROR|Reason): '?(?:[\w:]+: )?([A-Za-z]+(?: [a-z]+)?)",
         r"res://([^\s:]+):(\d+)",
     ),
-    Runtime("LÖVE", r"^Error: (?:.*\n){1,20}?stack traceback:", _LUA_TYPE, _LUA_PLACE),
-    Runtime("Lua", r"^\S*lua[\w.-]*: (?:.*\n){1,20}?stack traceback:", _LUA_TYPE, _LUA_PLACE),
+    Runtime("LÖVE", rf"^Error: {_LUA_REST}", _LUA_TYPE, _LUA_PLACE),
+    Runtime("Lua", rf"^\S*lua[\w.-]*: {_LUA_REST}", _LUA_TYPE, _LUA_PLACE),
     Runtime("Java", r'^Exception in thread ".*" [\w.$]+', r'" ([\w.$]+)', r"^\s+at (\S+)\(\S+?(?::(\d+))?\)"),
     Runtime(
         ".NET",

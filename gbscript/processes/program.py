@@ -108,14 +108,14 @@ class Program:
                 own, shared = own + resident - of_files, max(shared, of_files)
         return (own + shared) * os.sysconf("SC_PAGESIZE")
 
-    def new_fault(self, last: bool = False) -> Fault | None:
+    def new_fault(self, now: float, last: bool) -> Fault | None:
         """Returns a fault whose signature has not been returned before. With `last`, no later step can accept it."""
         if self.limits is None:
             return None
         if last:
             self.awaited_codes.clear()
             self._weighed = 0
-        for fault in self._faults(self.limits):
+        for fault in self._faults(self.limits, now, last):
             if fault.signature not in self._reported:
                 self._reported.add(fault.signature)
                 return fault
@@ -125,9 +125,9 @@ class Program:
         codes = None if self._codes is None or None in self.awaited_codes else self._codes | self.awaited_codes
         return codes is None or code in codes or (code < 0 and _SHELL_SIGNAL_BASE - code in codes)
 
-    def _faults(self, limits: Limits) -> Iterator[Fault]:
+    def _faults(self, limits: Limits, now: float, last: bool) -> Iterator[Fault]:
         gone, code = self.process.gone, self.code  # before the output is read, which is then whole if it has ended
-        if (error := self._output.find()) and not self._excuses(error.signature, limits):
+        if (error := self._output.find(now, last or code is not None)) and not self._excuses(error.signature, limits):
             self._reported.add("exit")
             when = " while closing" * self.closing
             hint = "if the program deals with that itself, give its launch `fail_on: []`, or patterns of your own"
@@ -143,11 +143,16 @@ class Program:
         if gone and code is None and not self.stopped:
             self.stopped = True
             raise StepFailure(f"the process that watched over {self.name} was killed")
-        if limits.max_memory and time.monotonic() - self._weighed > _WEIGH_EVERY:
+        if fault := self.memory_fault():
+            yield fault
+
+    def memory_fault(self) -> Fault | None:
+        if (limits := self.limits) and limits.max_memory and time.monotonic() - self._weighed > _WEIGH_EVERY:
             self._weighed = time.monotonic()
             if (used := self.memory()) > limits.max_memory:
                 amounts = f"{used / MEGABYTE:.0f} MB, more than its max_memory of {limits.max_memory / MEGABYTE:g} MB"
-                yield Fault("memory", f"{self.name} is past max_memory", f"{self.name} uses {amounts}")
+                return Fault("memory", f"{self.name} is past max_memory", f"{self.name} uses {amounts}")
+        return None
 
     def _excuses(self, signature: str, limits: Limits) -> bool:
         """Tells whether a printed error is only the way in which the program ends as the script wanted it to."""

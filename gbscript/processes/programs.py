@@ -186,15 +186,18 @@ class Programs:
             self.empty_folders()
         self._processes = [process for process in self._processes if not process.gone]
 
-    def new_fault(self, last: bool = False) -> Fault | None:
+    def new_fault(self, now: float, last: bool = False) -> Fault | None:
         """Returns a fault of a launched program that has not been returned before."""
         for program in list(self._watched):
             over = program.process.gone and not program.awaited_codes
-            if fault := program.new_fault(last):
+            if fault := program.new_fault(now, last):
                 return fault
             if over and program in self._watched:
                 self._watched.remove(program)
         return None
+
+    def memory_fault(self) -> Fault | None:
+        return next(filter(None, (program.memory_fault() for program in self._watched)), None)
 
     def _next_file_time(self) -> int:
         """Waits for the next tick of file times, some milliseconds long, so that older files have older times."""

@@ -287,7 +287,7 @@ class Session:
         try:
             with self.world.stop.cleaning_up():
                 programs.stop_all(keep_restartable=self._resources.keep and self._left_in_order())
-            while fault := programs.new_fault(last=True):
+            while fault := programs.new_fault(self.world.clock.now(), last=True):
                 self.failures.add(self.world.keep(fault), as_warning=not fault.signature.startswith("SIG"))
                 self.world.take_fault()
         finally:

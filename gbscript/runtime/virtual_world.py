@@ -32,7 +32,14 @@ class VirtualWorld(World):
 
     def _open(self) -> tuple[Programs, Clock]:
         programs = GameTimePrograms(self.check, self.seed, self.settings.fps)
+        programs.clock.scheduler.check = self._check_busy
         return programs, programs.clock
+
+    def _check_busy(self) -> None:
+        """Checks in the middle of an instant. Faults wait for its end, so that they come out the same in every run."""
+        self.check(faults=False)
+        if not self.stop.is_cleaning_up and (fault := self.programs.memory_fault()):
+            raise self.keep(fault)
 
     def _new_link(self) -> DispatcherLink:
         return GameTimeLink(self.clock)

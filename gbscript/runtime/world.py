@@ -151,12 +151,14 @@ class World:
     def find_fault(self, last: bool = False) -> Fault | None:
         """Returns the fault that stands. With `last`, no later step can accept a program's end."""
         with self._checking:
-            if self._fault is None and (fault := self.programs.new_fault(last)):
+            if self._fault is None and (fault := self.programs.new_fault(self.clock.now(), last)):
                 self.keep(fault)
             return self._fault
 
     def keep(self, fault: Fault) -> Fault:
         """Notes a fault, and returns the first that stands."""
+        if fault.kind == "freeze" and fault.at is None and not self._fault:  # an error may be why the game hangs
+            fault = self.programs.new_fault(self.clock.now(), last=True) or fault
         fault.at = self.now if fault.at is None else fault.at
         self._fault = self._fault or fault
         return self._fault
