@@ -1,4 +1,4 @@
-"""The Gymnasium space of an environment's actions, and the reply that a point of that space stands for."""
+"""The Gymnasium space of an environment's actions, and the move that a point of that space stands for."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from gymnasium import spaces
 from gbscript.errors import InvalidInput
 from gbscript.steps.agent_loop.actions import ActionReader
 from gbscript.steps.agent_loop.parameters import SAMPLED_LETTERS, ChoiceParameter, Parameter, TextParameter
-from gbscript.steps.agent_loop.turns import Reply, named
+from gbscript.steps.agent_loop.turns import ChosenAction, Move, Reply, named
 
 _INDEX = "action"
 
@@ -41,8 +41,8 @@ def _space(parameter: Parameter) -> spaces.Space[Any]:
     return spaces.Box(low, high, (), np.float64)
 
 
-def reply_for(reader: ActionReader, action: Any) -> Reply:
-    """Returns the reply for a point of the space, for a text such as `click 120 45`, or for a whole reply."""
+def move_for(reader: ActionReader, action: Any) -> Move:
+    """Returns the move for a point of the space, for a text such as `click 120 45`, or for a whole reply."""
     names = list(reader.parameters)
     if isinstance(action, str):
         bare = action in names or (reader.takes_arguments and named(next(iter(action.split()), ""), names))
@@ -52,14 +52,13 @@ def reply_for(reader: ActionReader, action: Any) -> Reply:
         raise InvalidInput(f"there is no action {index}: they run from 0 to {len(names) - 1}")
     name = names[int(index)]
     given = action.get(name, {}) if isinstance(action, Mapping) else {}
-    words = (_word(parameter, given[arg]) for arg, parameter in reader.parameters[name].items() if arg in given)
-    return Reply.choosing(" ".join([name, *words]))
+    parameters = reader.parameters[name].items()
+    return ChosenAction(name, {arg: _value(parameter, given[arg]) for arg, parameter in parameters if arg in given})
 
 
-def _word(parameter: Parameter, value: Any) -> str:
-    """Spells an argument. One that does not fit its parameter is left for the reader to refuse."""
-    if isinstance(value, str) or isinstance(parameter, TextParameter) or not np.isrealobj(value) or np.ndim(value):
-        return "" if "action>" in str(value).lower() else str(value)  # a tag must not pass for the reply's own
-    if isinstance(parameter, ChoiceParameter):
+def _value(parameter: Parameter, given: Any) -> Any:
+    """Returns an argument as plain data. One that does not fit its parameter is left for the reader to refuse."""
+    value = given.tolist() if isinstance(given, np.generic | np.ndarray) else given
+    if isinstance(parameter, ChoiceParameter) and not isinstance(value, str):
         return parameter.choices[int(value)] if value in range(len(parameter.choices)) else ""
-    return parameter.spell(float(value)) if isinstance(value, int | float | np.number | np.ndarray) else str(value)
+    return value

@@ -13,7 +13,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from gbscript.agents.action_space import action_space, reply_for
+from gbscript.agents.action_space import action_space, move_for
 from gbscript.agents.environment import Environment
 from gbscript.agents.runner import EpisodeRunner
 from gbscript.errors import InvalidInput, StepFailure
@@ -79,7 +79,7 @@ class ScriptEnv(gymnasium.Env[Image, Any]):
     def step(self, action: Any) -> tuple[Image, float, bool, bool, dict[str, Any]]:
         if not self._runner.playing:
             raise gymnasium.error.ResetNeeded("call reset() before step(), and again once an episode is over")
-        state = self._runner.step(reply_for(self._runner.reader, action))
+        state = self._runner.step(move_for(self._runner.reader, action))
         reward, self._paid = state.reward - self._paid, state.reward
         truncated = state.out_of_turns and not state.done
         return self._observation(state), reward, state.done, truncated, state.scores()

@@ -17,7 +17,7 @@ from gbscript.runtime.options import Options
 from gbscript.runtime.resources import Resources
 from gbscript.steps.agent_loop.actions import ActionReader
 from gbscript.steps.agent_loop.episode import Episode
-from gbscript.steps.agent_loop.turns import EpisodeState, Reply
+from gbscript.steps.agent_loop.turns import EpisodeState, Move
 
 
 def _return_free_memory() -> None:
@@ -37,7 +37,7 @@ class EpisodeRunner:
         self._options, self._resources = Options(), Resources(keep=True)
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._given: object = None
-        self._replies: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[Move | None] = queue.SimpleQueue()
         self._outcomes: queue.SimpleQueue[EpisodeState | BaseException] = queue.SimpleQueue()
         self._turn = threading.RLock()
         """Held while an episode starts or ends, since a cancelled rollout may be closed in the middle of its reset."""
@@ -59,7 +59,7 @@ class EpisodeRunner:
             self._thread.start()
         return self._outcome()
 
-    def step(self, reply: Reply) -> EpisodeState:
+    def step(self, reply: Move) -> EpisodeState:
         if not self.playing:
             raise InvalidInput("the episode is over; start another")
         self._replies.put(reply)

@@ -14,6 +14,7 @@ from openai import AsyncOpenAI
 from pydantic import Field
 from verifiers.v1.dialects.chat import message_to_wire
 
+from gbscript.agents.completions import read_completion
 from gbscript.agents.environment import Environment
 from gbscript.agents.model import NO_REPLY, frame_message, latest_turns
 from gbscript.agents.runner import RunnerPool
@@ -67,7 +68,10 @@ class FrameHarness(vf.Harness[vf.HarnessConfig]):
         turns = [turn | {"content": turn.get("content") or NO_REPLY} for turn in turns]
         messages: Any = [{"role": "system", "content": data.system_prompt}, *turns]
         async with AsyncOpenAI(base_url=endpoint, api_key=secret) as client:
-            await client.chat.completions.create(model=ctx.model, messages=messages)
+            raw = await client.chat.completions.with_raw_response.create(model=ctx.model, messages=messages)
+        read_completion(
+            raw.status_code, raw.headers, raw.text
+        )  # verifiers takes a reply that broke off for a whole one
         return vf.ProgramResult(0, "", "")
 
 

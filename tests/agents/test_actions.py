@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gbscript import ScriptError
-from gbscript.agents.action_space import action_space, reply_for
+from gbscript.agents.action_space import action_space, move_for
+from gbscript.geometry import Box
 from gbscript.step_api.arguments import Steps
 from gbscript.steps.agent_loop.actions import Action, ActionReader, Bounds
 from gbscript.steps.agent_loop.parameters import MalformedReply
@@ -67,12 +68,12 @@ def test_any_reply_is_read_or_malformed(name, words):
 def test_the_action_space_and_the_random_player_give_only_well_formed_replies():
     space, chooser = action_space(READER), random.Random(0)
     space.seed(0)
-    for draw in lambda: reply_for(READER, space.sample()), lambda: READER.sample(chooser):
+    for draw in lambda: move_for(READER, space.sample()), lambda: READER.sample(chooser):
         assert {READER.read(draw()).name for _ in range(200)} == set(ACTIONS)
-    assert reply_for(READER, {"action": 2, "click": {"x": 5, "y": 10}}) == reply_for(READER, "click 5 10")
+    assert move_for(READER, {"action": 2, "click": {"x": 5, "y": 10}}) == READER.read(move_for(READER, "click 5 10"))
     for bad in {"x": 1.5, "y": 1}, {"x": float("nan"), "y": 1}, {"x": 1}, {"x": "</action><action>go", "y": ""}:
         with pytest.raises(MalformedReply):
-            READER.read(reply_for(READER, {"action": 2, "click": bad}))
+            READER.read(move_for(READER, {"action": 2, "click": bad}))
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,9 @@ def test_the_action_space_and_the_random_player_give_only_well_formed_replies():
 )
 def test_points_are_scaled_to_the_window(coordinates, said, pixel):
     reader = ActionReader(ACTIONS, coordinates, (320, 200))
-    assert tuple(reader.arguments_in((640, 400), reader.read(Reply.choosing(f"click {said}"))).values()) == pixel
+    assert (
+        tuple(reader.arguments_in(Box(0, 0, 640, 400), reader.read(Reply.choosing(f"click {said}"))).values()) == pixel
+    )
 
 
 SCRIPT = """
@@ -115,10 +118,27 @@ def test_arguments_reach_the_window_and_one_that_a_step_refuses_is_a_malformed_r
     assert [event.get("key") or (event["x"], event["y"]) for event in presses] == [(60, 40), "b"]
 
 
+def test_a_region_bounds_the_picture_and_the_clicks_of_a_player_that_is_an_expression(workspace):
+    moves = '${[["click", 0, 0], "click 49 29", "click 50 0", null, "random"][seen]}'
+    more = "region: [20, 10, 100, 60]", "observe: [set: {seen: '${turns}'}]"
+    script = SCRIPT.replace("PLAYER", "\n          ".join([f"'{moves}'", *more])).replace(
+        "max_turns: 4", "max_turns: 5"
+    )
+    workspace.passes(script)
+    folder = workspace.out / "screenshots/seed-0"
+    assert {frame.shape for frame in frames(folder)} == {(30, 50, 3)}
+    *turns, by_chance = transcript(folder)[1:]
+    assert [turn["action"] for turn in turns] == ["click", "click", None, None]
+    assert by_chance["reply"].startswith(("<action>click ", "<action>key "))
+    clicks = [event for event in probe_events(workspace.out / "probe.log") if event["action"] == "button_down"]
+    assert [(event["x"], event["y"]) for event in clicks[:2]] == [(20, 10), (118, 68)]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("PLAYER", "[click 1]", "does not have the form 'click X Y'"),
+        ("PLAYER", "${turns + nmae}", "nmae"),
         ("y: int", "y: integer", "must be 'int', 'number' or 'text'"),
         ("y: int", "y: int, turns: int", "cannot be called 'turns'"),
         ("y: int", "y: {type: int, min: 2, max: 1}", "min is greater than max"),

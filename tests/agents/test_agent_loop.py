@@ -1,11 +1,15 @@
 """The general step, around a program that says nothing of its frames."""
 
+import gc
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import gbscript
 from gbscript import ScriptError
+from gbscript.steps.agent_loop.transcript import write_replay
 from tests.agents.episodes import PACMAN, frames, transcript
 
 SLUGGISH = Path(__file__).with_name("sluggish.py")
@@ -45,6 +49,37 @@ def test_a_game_may_quit_when_it_is_over_and_a_second_run_replaces_the_first(wor
     assert (record.names["episode"]["turns"], record.names["episode"]["done"]) == (1, True)
     left = {path.name for path in workspace.out.glob("screenshots/*/*")}
     assert left == {"0000.png", "0001.png", "transcript.jsonl", "replay.gif"}
+
+
+@pytest.mark.parametrize("observe", ["[]", "[ocr_read]", "[assert_log: {contains: never, if: '${turns == 2}'}]"])
+def test_an_agent_that_closes_the_game_keeps_the_reward_so_far(workspace, observe):
+    episode = workspace.passes(script("player: [poke, quit, poke]", f"observe: {observe}")).names["episode"]
+    assert (episode["turns"], episode["reward"], episode["done"]) == (2, 2, True)
+    assert transcript(workspace.out / "screenshots/seed-0")[-1]["quit"]
+
+
+def test_a_long_replay_holds_every_frame_and_few_at_a_time(tmp_path):
+    pictures = [Image.new("RGB", (64, 48), "blue") for _ in range(30)]
+    for number, picture in enumerate(pictures):
+        picture.paste("red", (number // 2, 5, number // 2 + 9, 20))
+        picture.save(tmp_path / f"{number:02}.png")
+    del pictures, picture
+    alive = []
+
+    class Counting(list):
+        def __iter__(self):
+            for number, path in enumerate(super().__iter__()):
+                alive.extend(
+                    [sum(type(thing) is Image.Image for thing in gc.get_objects())] if number in (5, 29) else []
+                )
+                yield path
+
+    write_replay(Counting(sorted(tmp_path.glob("*.png"))), tmp_path / "replay.gif")
+    assert alive[1] <= alive[0]
+    with Image.open(tmp_path / "replay.gif") as replay:
+        for number in range(30):
+            replay.seek(number)
+            assert np.array_equal(replay.convert("RGB"), Image.open(tmp_path / f"{number:02}.png"))
 
 
 def test_a_picture_that_never_rests_fails_with_the_way_out(workspace):

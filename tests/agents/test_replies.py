@@ -1,6 +1,6 @@
 import pytest
 
-from gbscript.steps.agent_loop.turns import Reply
+from gbscript.steps.agent_loop.turns import Reply, named
 
 ACTIONS = "up", "left", "a", "A"
 
@@ -29,8 +29,8 @@ ACTIONS = "up", "left", "a", "A"
     ids=range(17),
 )
 def test_the_action_of_a_reply(text, action):
-    assert Reply(text).action(ACTIONS) == action
+    assert named(Reply(text).tag() or "", ACTIONS) == action
 
 
 def test_a_reply_that_was_cut_off_has_no_action():
-    assert Reply("perhaps <action>up</action>, or", cut_off=True).action(ACTIONS) is None
+    assert Reply("perhaps <action>up</action>, or", cut_off=True).tag() is None

@@ -110,7 +110,15 @@ def test_vf_eval_gives_that_game_too_survives_bad_replies_and_reports_the_four_m
 
 
 @pytest.mark.long
-def test_the_v1_interface_of_verifiers_plays_that_game_and_marks_an_overflow_as_an_error(workspace):
+@pytest.mark.parametrize(
+    "failure",
+    [
+        refusal(400, "This model's maximum context length is 9 tokens.", code="context_length_exceeded"),
+        completion("<action>left</action>", "network_error"),
+    ],
+    ids=["overflow", "fragment"],
+)
+def test_the_v1_interface_of_verifiers_plays_that_game_and_marks_a_failure_as_an_error(workspace, failure):
     """VERIFIERS_PYTHON may name an interpreter with another release of verifiers."""
     pytest.importorskip("verifiers")
 
@@ -118,7 +126,7 @@ def test_the_v1_interface_of_verifiers_plays_that_game_and_marks_an_overflow_as_
         sent = frames_in(endpoint.requests[number])
         assert len(sent) == min(number % MAX_TURNS + 1, 2)
         if number > MAX_TURNS:
-            return refusal(400, "This model's maximum context length is 9 tokens.", code="context_length_exceeded")
+            return failure
         return reciting(number % MAX_TURNS)
 
     environment = workspace.environment | HEADLESS | {"TEST_KEY": "sk-test-0123456789", "HF_HUB_OFFLINE": "1"}

@@ -87,6 +87,17 @@ async def write_a_script(workspace):
         assert (await call("look")).pictures[0].shape == (200, 320, 3)
         await call("execute", steps="- say: ${window.w}", failed=True)
 
+        for word in "before", "after":
+            workspace.write(f"import gbscript\nword = gbscript.function(lambda: {word!r})", "words.py")
+            assert f"said: {word}" in (await call("execute", steps="uses: words.py\nsteps: [say: '${word()}']")).text
+
+        waiting = asyncio.create_task(call("execute", steps="- run: touch waits\n- wait: 1h", failed=True))
+        await asyncio.to_thread(eventually, (workspace.folder / "results/mcp/2/waits").exists)
+        await call("reset", size="1920x1080")
+        assert "interrupted" in (await waiting).text
+        large = await call("look")
+        assert large.pictures[0].shape == (720, 1280, 3) and "multiply a point in it by 1.5" in large.text
+
 
 def test_a_client_plays_a_game_and_saves_a_script_that_passes(workspace):
     asyncio.run(write_a_script(workspace))

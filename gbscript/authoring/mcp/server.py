@@ -32,10 +32,10 @@ passed with `save_script`. Begin with:
 - launch: PROGRAM
 - wait_for_window
 
-A point is [x, y] in the pixels of the picture that you are shown, as in `- click: [120, 45]`. A saved script runs \
-without your pauses between calls, so wait for what you expect to see with a step such as `wait_for` or `ocr_find`. \
-Durations have units (500ms, 2s). `as: NAME` names a step's result, and "${NAME.x}" uses it in a later step or call. \
-`steps` lists every step."""
+A point is [x, y] in the pixels of the window, as in `- click: [120, 45]`. A large window's picture is shrunk, and the \
+answer then says by what to multiply its points. A saved script runs without your pauses between calls, so wait for \
+what you expect to see with a step such as `wait_for` or `ocr_find`. Durations have units (500ms, 2s). `as: NAME` \
+names a step's result, and "${NAME.x}" uses it in a later step or call. `steps` lists every step."""
 
 
 class _Worker:
@@ -44,10 +44,16 @@ class _Worker:
     def __init__(self, tools: SessionTools, cancellation: Cancellation) -> None:
         self._tools, self._cancellation = tools, cancellation
         self._thread = ThreadPoolExecutor(1, "gbscript-session")
-        self._closing = False
+        self._stops = 0
+        """How often the calls under way have been told to stop."""
+
+    def stop_calls(self) -> None:
+        """Interrupts the steps of the call that runs, and of those that wait their turn."""
+        self._stops += 1
+        self._cancellation.requested = True
 
     async def call(self, tool: Callable[..., Answer], *arguments: Any) -> CallToolResult:
-        future = self._thread.submit(self._answer, tool, arguments)
+        future = self._thread.submit(self._answer, tool, arguments, self._stops)
         try:
             answer = await asyncio.wrap_future(future)
         except asyncio.CancelledError:
@@ -58,8 +64,10 @@ class _Worker:
             content.append({"type": "image", "mimeType": "image/png", "data": base64.b64encode(png).decode()})
         return CallToolResult.model_validate({"content": content, "isError": answer.failed})
 
-    def _answer(self, tool: Callable[..., Answer], arguments: tuple[Any, ...]) -> Answer:
-        self._cancellation.requested = self._closing
+    def _answer(self, tool: Callable[..., Answer], arguments: tuple[Any, ...], stops: int) -> Answer:
+        self._cancellation.requested = False
+        if stops != self._stops:
+            self._cancellation.requested = True
         try:
             return tool(*arguments)
         except GbscriptError as error:
@@ -67,7 +75,7 @@ class _Worker:
 
     def exit(self, status: int) -> NoReturn:
         """Closes the session and ends the process, without waiting for the thread that reads standard input."""
-        self._closing = self._cancellation.requested = True
+        self.stop_calls()
         wait([self._thread.submit(self._tools.close)], _CLOSING_SECONDS)
         os._exit(status)
 
@@ -104,10 +112,11 @@ def serve(tools: SessionTools, cancellation: Cancellation) -> NoReturn:
         return await worker.call(tools.save_script, path)
 
     async def reset(size: str | None = None, clock: Literal["real", "virtual"] | None = None) -> CallToolResult:
-        """End the programs, forget all steps and names, and start afresh.
+        """Stop any steps under way, end the programs, forget all steps and names, and start afresh.
 
         `size` is the display's, as in 800x600. On the `virtual` clock, a game stands still between your calls.
         """
+        worker.stop_calls()
         return await worker.call(tools.reset, size, clock)
 
     for tool in (execute, look, steps, check, save_script, reset):

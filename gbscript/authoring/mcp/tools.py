@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import io
 import itertools
 import json
+import math
 import os
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import PIL.Image
+import cv2
 
 from gbscript.checker.loading import find_script, load_script
 from gbscript.checker.reference import describe_step, summary_of
 from gbscript.checker.registry import built_in_steps
 from gbscript.errors import GbscriptError, InvalidInput, WindowGone
+from gbscript.geometry import Image
 from gbscript.interpreter.dry_run import plan_script
 from gbscript.language import limits
 from gbscript.language.diagnostics import Diagnostic, diagnostics_of, did_you_mean, shown_path
@@ -29,11 +30,15 @@ from gbscript.results.folder import REPORT, written_whole
 from gbscript.results.record import Entry
 from gbscript.runtime.options import Options
 from gbscript.runtime.session import Session
+from gbscript.vision.files import read_rgb
+from gbscript.vision.png import encode_png
 
 _MOST_LINES, _LONGEST_LINE = 40, 2000
 """Limits on the steps, messages and faults in an answer, since a model pays for every character."""
 _REDRAW_SECONDS = 0.1
 """Time for a program to draw what the last input did, before the picture is taken."""
+_LONGER_SIDE, _SHORTER_SIDE = 1366, 768
+"""Pixels. Clients and models shrink a larger picture without saying so, and points in it then miss."""
 _JUDGED_ROLES = ("judged", "expected", "actual", "difference")
 
 
@@ -65,17 +70,16 @@ class SessionTools:
         new = {name: record[name][count:] for name, count in known.items()}
         lines = _shortened([*map(_step_line, new["steps"])]) + _shortened([f"said: {t}" for t in new["messages"]])
         lines += _shortened([f"warning: {text}" for text in new["warnings"]])
-        pictures: Sequence[bytes] = ()
+        views: list[Answer] = []
         if failure := session.failures.first:
             lines += [_rendered(failure.diagnostics), "The session is still open."]
             frames = [f for step in new["steps"] if step["index"] == failure.step for f in step["frames"]]
             frames = list({frame["role"]: frame for frame in frames if frame["role"] in _JUDGED_ROLES}.values())
-            if pictures := _judged_pictures(session, frames):
-                lines.append(f"Pictures of the failure: {', '.join(frame['role'] for frame in frames)}.")
-        if not pictures and session.world.display:
+            views = _judged_pictures(session, frames)
+        if not views and session.world.display:
             time.sleep(_REDRAW_SECONDS)
-            view = _view(session)
-            lines, pictures = [*lines, view.text], view.pictures
+            views = [_view(session)]
+        lines, pictures = lines + [view.text for view in views], [png for view in views for png in view.pictures]
         return Answer(session.context.hide("\n".join(lines)) or "There were no steps.", pictures, bool(failure))
 
     def look(self) -> Answer:
@@ -186,14 +190,29 @@ def _view(session: Session) -> Answer:
             pixels, subject = desktop.capture(screen=True).pixels, f"the whole screen, as {gone.message}"
     except GbscriptError as error:
         return Answer(f"There is no picture: {error.message}", failed=True)
-    PIL.Image.fromarray(pixels).save(png := io.BytesIO(), "PNG", compress_level=3)
-    return Answer(f"The picture shows {subject}, {pixels.shape[1]}x{pixels.shape[0]}.", [png.getvalue()])
+    return _picture(pixels, subject)
 
 
-def _judged_pictures(session: Session, frames: list[Entry]) -> list[bytes]:
+def _picture(pixels: Image, subject: str) -> Answer:
+    """Returns a picture that no client will shrink, with a sentence that says how its points map to the subject's."""
+    height, width = pixels.shape[:2]
+    text = f"The picture shows {subject}, {width}x{height}."
+    excess = max(max(width, height) / _LONGER_SIDE, min(width, height) / _SHORTER_SIDE)
+    if (factor := math.ceil(4 * excess) / 4) > 1:  # in quarters, which are easy to multiply by
+        size = math.ceil(width / factor), math.ceil(height / factor)
+        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).view("uint8")
+        text += (
+            f" It is shrunk to {size[0]}x{size[1]}: multiply a point in it by {factor:g} to get the point for a step."
+        )
+    return Answer(text, [encode_png(pixels)])
+
+
+def _judged_pictures(session: Session, frames: list[Entry]) -> list[Answer]:
     try:
         session.context.flush()
-        return [(session.context.out / file_of(frame)).read_bytes() for frame in frames]
+        return [
+            _picture(read_rgb(session.context.out / file_of(f)), f"the failure's {f['role']} frame") for f in frames
+        ]
     except (GbscriptError, OSError):  # a full disk must not hide the step's own error
         return []
 

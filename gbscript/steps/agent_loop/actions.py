@@ -1,15 +1,15 @@
-"""Actions as a script declares them, and reading one with its arguments from a reply."""
+"""Actions as a script declares them, and reading one with its arguments from a move."""
 
 from __future__ import annotations
 
 import random
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
+from gbscript.geometry import Box
 from gbscript.language.values import brief
 from gbscript.step_api.arguments import Key, Phrase, Steps
 from gbscript.step_api.base import Arguments
@@ -21,7 +21,7 @@ from gbscript.steps.agent_loop.parameters import (
     Parameter,
     TextParameter,
 )
-from gbscript.steps.agent_loop.turns import Reply, named
+from gbscript.steps.agent_loop.turns import ChosenAction, Move, Reply, named
 
 Size = tuple[int, int]
 Coordinates = Literal["pixels", "0-1000"]
@@ -32,7 +32,7 @@ _GRID = 1000
 _LONGEST_TAG = 4 * LONGEST_TEXT
 
 
-def _mapping_as(model: type[Arguments]) -> WrapValidator:
+def mapping_as(model: type[Arguments]) -> WrapValidator:
     """Sends a mapping straight to `model`, so that a fault in it is not blamed on the union's other members."""
 
     def validate(value: Any, others: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
@@ -58,7 +58,7 @@ class Bounds(Arguments):
 
 
 ArgumentKind = Annotated[
-    Literal["int", "number", "text"] | Annotated[list[Phrase], Field(min_length=1)] | Bounds, _mapping_as(Bounds)
+    Literal["int", "number", "text"] | Annotated[list[Phrase], Field(min_length=1)] | Bounds, mapping_as(Bounds)
 ]
 
 
@@ -69,18 +69,11 @@ class Action(Arguments):
     args: dict[str, ArgumentKind] = {}  # noqa: RUF012
 
 
-DeclaredAction = Annotated[Key | Steps | Action, _mapping_as(Action)]
-
-
-@dataclass(frozen=True)
-class ChosenAction:
-    name: str
-    args: dict[str, Any] = field(default_factory=dict)
-    """The arguments as the agent gave them."""
+DeclaredAction = Annotated[Key | Steps | Action, mapping_as(Action)]
 
 
 class ActionReader:
-    """Reads replies to a picture of one size. With no `picture`, as when a script is checked, pixels have no bound."""
+    """Reads moves on a picture of one size. With no `picture`, as when a script is checked, pixels have no bound."""
 
     def __init__(self, actions: Mapping[str, Any], coordinates: Coordinates, picture: Size | None) -> None:
         self.picture, self._on_grid = picture, coordinates == "0-1000"
@@ -121,8 +114,17 @@ class ActionReader:
     def _usage(self, name: str) -> str:
         return " ".join([name, *map(str.upper, self.parameters[name])])
 
-    def read(self, reply: Reply) -> ChosenAction:
-        """Returns the action in a reply's last tag, or raises MalformedReply."""
+    def read(self, move: Move) -> ChosenAction:
+        """Returns a move's action with its arguments checked, or raises MalformedReply."""
+        chosen = self._words_in(move) if isinstance(move, Reply) else move
+        if (parameters := self.parameters[chosen.name]).keys() - chosen.args.keys():
+            raise MalformedReply(
+                f"{brief(chosen.as_reply().tag())} does not have the form '{self._usage(chosen.name)}'"
+            )
+        return ChosenAction(chosen.name, {arg: kind.read(chosen.args[arg]) for arg, kind in parameters.items()})
+
+    def _words_in(self, reply: Reply) -> ChosenAction:
+        """Returns the action in a reply's last tag, with each argument as text."""
         if (said := reply.tag()) is None:
             raise MalformedReply("the reply was cut off" if reply.cut_off else "the reply has no <action> tag")
         if len(said) > _LONGEST_TAG:
@@ -136,32 +138,31 @@ class ActionReader:
         groups = (rf"\s+({p.pattern(number == len(parameters))})" for number, p in enumerate(parameters.values(), 1))
         if not (match := re.fullmatch("".join(groups), said[end:], re.IGNORECASE)):
             raise MalformedReply(f"{brief(said)} does not have the form '{self._usage(name)}'")
-        words = dict(zip(parameters, match.groups(), strict=True))
-        return ChosenAction(name, {arg: parameters[arg].read(word) for arg, word in words.items()})
+        return ChosenAction(name, dict(zip(parameters, match.groups(), strict=True)))
 
-    def arguments_in(self, size: Size, action: ChosenAction) -> dict[str, Any]:
-        """Returns an action's arguments with each coordinate as a pixel of a picture of `size`."""
+    def arguments_in(self, box: Box, action: ChosenAction) -> dict[str, Any]:
+        """Returns an action's arguments with each coordinate as a pixel of the box that the picture shows."""
         assert self.picture
-        scaled = dict(action.args)
+        scaled, size = dict(action.args), (box.w, box.h)
         for arg, coordinate in self._coordinates[action.name].items():
             axis = "xy".index(coordinate[2])
             pixel = min(
                 action.args[arg] * size[axis] / (_GRID if self._on_grid else self.picture[axis]), size[axis] - 1
             )
-            scaled[arg] = round(pixel) if isinstance(action.args[arg], int) else pixel
+            scaled[arg] = box[axis] + (round(pixel) if isinstance(action.args[arg], int) else pixel)
         return scaled
 
     def points(self, action: ChosenAction) -> list[list[float]]:
         """Returns the places in the agent's picture that an action points at."""
         assert self.picture
-        args = self.arguments_in(self.picture, action)
+        args = self.arguments_in(Box(0, 0, *self.picture), action)
         pairs = ((arg, m.expand(r"\1y\3")) for arg, m in self._coordinates[action.name].items() if m[2] == "x")
         return [[args[x], args[y]] for x, y in pairs if y in self._coordinates[action.name]]
 
-    def sample(self, chooser: random.Random) -> Reply:
-        """Returns a random well-formed reply."""
+    def sample(self, chooser: random.Random) -> ChosenAction:
+        """Returns a random action with arguments that fit."""
         name = chooser.choice(list(self.parameters))
-        return Reply.choosing(" ".join([name, *(p.sample(chooser) for p in self.parameters[name].values())]))
+        return ChosenAction(name, {arg: kind.sample(chooser) for arg, kind in self.parameters[name].items()})
 
 
 def _coordinate_names(args: Mapping[str, Any]) -> dict[str, re.Match[str]]:

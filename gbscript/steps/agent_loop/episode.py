@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 import cv2
 
-from gbscript.errors import InvalidInput, StepFailure, WindowGone
-from gbscript.geometry import Image
+from gbscript.errors import Fault, InvalidInput, StepFailure, WindowGone
+from gbscript.geometry import Box, Image
 from gbscript.language.diagnostics import error_at
 from gbscript.language.durations import show_duration
 from gbscript.language.values import brief
 from gbscript.step_api.arguments import Deferred, Steps
 from gbscript.step_api.context import Context
-from gbscript.steps.agent_loop import players
-from gbscript.steps.agent_loop.actions import Action, ActionReader, ChosenAction
+from gbscript.steps.agent_loop.actions import Action, ActionReader
 from gbscript.steps.agent_loop.parameters import ChoiceParameter, MalformedReply
+from gbscript.steps.agent_loop.players import scripts_player
 from gbscript.steps.agent_loop.settings import LoopSettings
 from gbscript.steps.agent_loop.settling import Settle
 from gbscript.steps.agent_loop.transcript import Transcript
-from gbscript.steps.agent_loop.turns import EpisodeState, Player, Reply
+from gbscript.steps.agent_loop.turns import ChosenAction, EpisodeState, Move, Player, Reply
 from gbscript.targets.log_search import rereading
 from gbscript.timeline.events import key_press
 from gbscript.x11.ping import Pinger
@@ -49,9 +49,9 @@ class Episode:
         self._deadline = ctx.clock.now() + (loop.timeout or math.inf) * ctx.timeout_scale
         self._frames = self._turns = self._well_formed = 0
         self._action: str | None = None
-        self._done = False
-        self._window = 0, 0
-        """The size of the window in the latest picture."""
+        self._done = self._quit = False
+        self._shown = Box(0, 0, 0, 0)
+        """The part of the window that the latest picture shows."""
         self._log_marks: dict[Path, Mark] = {}
         """How far the logs had been searched before the last observation that matched new lines."""
         self._transcript: Transcript | None = None
@@ -59,16 +59,17 @@ class Episode:
         """The keys that are down, each with the block that lets go of it."""
         settle = loop.settle if "settle" in loop.model_fields_set else loop.turn_time is None
         self._settle = Settle() if settle is True else settle or None
+        if self._settle and not self._settle.region:
+            self._settle = self._settle.model_copy(update={"region": loop.region})
         self._pinger = Pinger(ctx.desktop.address) if self._settle else None
 
     def player(self) -> Player:
         """Returns the player that the script names."""
-        named = self._loop.player
-        if isinstance(named, Path):
-            return players.file_player(named)
-        if isinstance(named, list):
-            return players.replay_player(named)
-        return players.random_player(self.reader, self._seed)
+
+        def evaluate(expression: Deferred) -> Any:
+            return self._ctx.evaluate(expression, **self._names() | self.state.metrics)
+
+        return scripts_player(self._loop.player, self.reader, self._seed, evaluate)
 
     def begin(self, *, record: bool = True) -> EpisodeState:
         """Captures the first frame. With `record`, the episode leaves frames, a transcript and a replay in `folder`."""
@@ -86,31 +87,47 @@ class Episode:
             self.prompt = f"{self.prompt.rstrip()}\n\n{self.reader.instructions()}"
         return self._update_state(frame, {"seed": self._seed, "prompt": self.prompt})
 
-    def step(self, reply: Reply) -> EpisodeState:
+    def step(self, move: Move) -> EpisodeState:
         """Plays one turn, and returns once its outcome has been drawn and captured."""
         self._ctx.sleep(0)
         if self._ctx.clock.now() > self._deadline:
             raise StepFailure(f"the episode was not over after {show_duration(self._loop.timeout or 0)}")
         self._turns += 1
+        reply = move if isinstance(move, Reply) else move.as_reply()
         said: dict[str, Any] = {"reply": reply.text, "cut_off": reply.cut_off}
-        began = self._ctx.clock.now()
-        with self._ctx.unrecorded():
-            try:
-                chosen = self.reader.read(reply)
-                self._act(chosen)
-            except MalformedReply as problem:
-                said |= {"action": None, "problem": str(problem)}
-                self._pass_turn(began)
-            else:
-                details = {"args": chosen.args, "points": self.reader.points(chosen)}
-                said |= {"action": chosen.name} | {key: value for key, value in details.items() if value}
         try:
+            with self._ctx.unrecorded():
+                self._play(move, said)
             frame = self._picture()
-        except WindowGone:
-            if not self._done:
+        except StepFailure as failure:
+            if isinstance(failure, Fault) or not self._game_has_closed():
                 raise
-            frame = self.state.frame  # many games quit when they are over
+            frame, self._quit = self.state.frame, not self._done  # many games close when they are over
         return self._update_state(frame, said | reply.details)
+
+    def _play(self, move: Move, said: dict[str, Any]) -> None:
+        """Carries a move out, and adds what it came to to `said`, its line of the transcript."""
+        began = self._ctx.clock.now()
+        try:
+            chosen = self.reader.read(move)
+            said["action"] = chosen.name
+            self._act(chosen)
+        except MalformedReply as problem:
+            said |= {"action": None, "problem": str(problem)}
+            self._pass_turn(began)
+        finally:
+            if said.get("action"):
+                said |= {k: v for k, v in (("args", chosen.args), ("points", self.reader.points(chosen))) if v}
+
+    def _game_has_closed(self) -> bool:
+        """Tells whether the window or every program is gone in good order. A crash or a freeze raises."""
+        self._ctx.catch_up()
+        try:
+            self._ctx.desktop.capture(Box(0, 0, 1, 1))
+        except WindowGone:
+            return True
+        launched = [program for program in self._ctx.programs.launched if program.limits]
+        return bool(launched) and all(program.ended() for program in launched)
 
     def close(self) -> None:
         self._hold_only(())
@@ -173,12 +190,13 @@ class Episode:
     def _run_with_arguments(self, action: Action, chosen: ChosenAction) -> None:
         """Runs an action's steps. A step that refuses the agent's own number or text makes the reply malformed."""
         try:
-            self._ctx.run_steps(action.steps, **self._names(), **self.reader.arguments_in(self._window, chosen))
+            self._ctx.run_steps(action.steps, **self._names(), **self.reader.arguments_in(self._shown, chosen))
         except (InvalidInput, StepFailure) as error:
             parameters = self.reader.parameters[chosen.name].values()
-            if isinstance(error, WindowGone) or all(isinstance(kind, ChoiceParameter) for kind in parameters):
+            if all(isinstance(kind, ChoiceParameter) for kind in parameters):
                 raise
-            self._ctx.sleep(0)  # raises if the real cause is a program that has crashed
+            if isinstance(error, StepFailure) and self._game_has_closed():  # nor is a frozen game the agent's fault
+                raise
             self._frames -= 1
             self._well_formed -= 1
             self._ctx.warn(f"the steps of '{chosen.name}' refused some replies; the transcript gives each `problem`")
@@ -205,15 +223,15 @@ class Episode:
         self._done = bool(self._loop.done and self._ctx.evaluate(self._loop.done, **self._names()))
 
     def _picture(self) -> Image:
-        """Captures the window at the agent's scale, and makes `reader` fit that picture."""
-        pixels, scale = self._ctx.desktop.capture().pixels, self._loop.scale
-        height, width = pixels.shape[:2]
-        size = max(1, round(width * scale)), max(1, round(height * scale))
-        if self._window != (width, height):
-            self._window, self.reader = (width, height), ActionReader(self._loop.actions, self._loop.coordinates, size)
+        """Captures the region at the agent's scale, and makes `reader` fit that picture."""
+        frame, scale = self._ctx.desktop.capture(self._loop.region), self._loop.scale
+        shown = Box(*frame.offset, frame.box.w, frame.box.h)
+        size = max(1, round(shown.w * scale)), max(1, round(shown.h * scale))
+        if self._shown != shown:
+            self._shown, self.reader = shown, ActionReader(self._loop.actions, self._loop.coordinates, size)
         if scale == 1:
-            return pixels
-        return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).astype("uint8", copy=False)
+            return frame.pixels
+        return cv2.resize(frame.pixels, size, interpolation=cv2.INTER_AREA).astype("uint8", copy=False)
 
     def _update_state(self, frame: Image, said: dict[str, Any]) -> EpisodeState:
         names = self._names()
@@ -225,7 +243,10 @@ class Episode:
             proportions += [name] if isinstance(value, bool) else []
         reward, out_of_turns = scores.pop("reward"), self._turns >= self._loop.max_turns
         scores["format_reward"] = names["format_reward"]
-        self.state = EpisodeState(frame, self._turns, reward, scores, self._done, out_of_turns, tuple(proportions))
+        done = self._done or self._quit
+        self.state = EpisodeState(
+            frame, self._turns, reward, scores, done, out_of_turns, tuple(proportions), self._quit
+        )
         if self._transcript:
             self._transcript.add(self.state, self._hidden(said))
         return self.state

@@ -5,29 +5,37 @@ from __future__ import annotations
 import random
 import runpy
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from gbscript.errors import GbscriptError, InvalidInput, StepFailure
 from gbscript.geometry import Image
+from gbscript.language.values import as_text
+from gbscript.step_api.arguments import Deferred, listed
 from gbscript.steps.agent_loop.actions import ActionReader
-from gbscript.steps.agent_loop.turns import Player, Reply
+from gbscript.steps.agent_loop.turns import Move, Player, Reply
 
 
-def random_player(reader: ActionReader, seed: object) -> Player:
-    """Returns a player of random actions, whose score is the floor that an agent should beat."""
-    # The game may be drawing from the bare seed, and the two must not move in step.
-    chooser = random.Random(f"player {seed}")
-    return lambda _frame: reader.sample(chooser)
+def scripts_player(named: Any, reader: ActionReader, seed: object, evaluate: Callable[[Deferred], Any]) -> Player:
+    """Returns the player for a script's `player`. A list that has run out says nothing, as does a null."""
+    if isinstance(named, Path):
+        return _file_player(named)
+    if isinstance(named, list):
+        replies = map(Reply.choosing, named)
+        return lambda _frame: next(replies, Reply(""))
+    chooser = random.Random(f"player {seed}")  # the game may draw from the bare seed, and the two must not move in step
+
+    def player(_frame: Image) -> Move:
+        words = evaluate(named) if isinstance(named, Deferred) else named
+        if named == "random" or (words == "random" and words not in reader.parameters):
+            return reader.sample(chooser)
+        return Reply("") if words is None else Reply.choosing(" ".join(map(as_text, listed(words))))
+
+    return player
 
 
-def replay_player(moves: Sequence[str]) -> Player:
-    """Returns a player of a list of actions, which says nothing once the list has run out."""
-    replies = map(Reply.choosing, moves)
-    return lambda _frame: next(replies, Reply(""))
-
-
-def file_player(path: Path) -> Player:
+def _file_player(path: Path) -> Player:
     """Returns the `reply(frame) -> str` of a Python file, loaded afresh so that no episode remembers another."""
     try:
         reply = runpy.run_path(str(path)).get("reply")

@@ -7,7 +7,17 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from gbscript.errors import InvalidInput
-from gbscript.step_api.arguments import Condition, Deferred, Duration, InputPath, OutputPath, Phrase, Steps
+from gbscript.step_api.arguments import (
+    DEFERRED_IF_INNER,
+    Condition,
+    Deferred,
+    Duration,
+    InputPath,
+    OutputPath,
+    Phrase,
+    Region,
+    Steps,
+)
 from gbscript.step_api.base import Arguments
 from gbscript.steps.agent_loop.actions import Action, ActionReader, Coordinates, DeclaredAction
 from gbscript.steps.agent_loop.parameters import MalformedReply
@@ -34,6 +44,8 @@ class LoopSettings(Arguments):
     """How often each action is carried out."""
     coordinates: Coordinates = "pixels"
     """How an agent gives the arguments `x` and `y`: as pixels of its picture, or from 0 to 1000 across it."""
+    region: Region | None = None
+    """The part of the window that the agent sees. Its `x` and `y` count from its corner, and cannot leave it."""
     scale: Annotated[float, Field(gt=0, le=1)] = 1
     """Shrinks the agent's picture by this factor. Its points are scaled back to the window."""
     turn_time: Duration | None = None
@@ -50,8 +62,11 @@ class LoopSettings(Arguments):
     """Ends the episode."""
     metrics: dict[str, Deferred] = {}  # noqa: RUF012
     """Numbers to report, by name. Each sees those before it."""
-    player: Annotated[Literal["random"] | list[Phrase] | InputPath, Field(union_mode="left_to_right")] = "random"
-    """Who plays when no model does: `random`, a list of actions, or a Python file with `reply(frame) -> str`."""
+    player: Annotated[
+        Literal["random"] | list[Phrase] | InputPath, Field(union_mode="left_to_right"), DEFERRED_IF_INNER
+    ] = "random"
+    """Who plays when no model does: `random`, a list of actions, a Python file with `reply(frame) -> str`, or an
+    expression over the loop's names, such as those of `observe`, that gives each turn's action."""
     screenshot_dir: OutputPath | None = None
     """Where each episode gets a folder; by default `screenshots`."""
     timeout: Duration | None = None
@@ -61,7 +76,7 @@ class LoopSettings(Arguments):
     @classmethod
     def _sayable(cls, actions: dict[str, Any]) -> dict[str, Any]:
         for name, action in actions.items():
-            if not name or Reply.choosing(name).action(actions) != name:
+            if not name or Reply.choosing(name).tag() != name:
                 raise ValueError(f"the action '{name}' cannot be named in an <action> tag")
             for arg in action.args if isinstance(action, Action) else ():
                 if not arg.isidentifier() or arg in GIVEN_NAMES:

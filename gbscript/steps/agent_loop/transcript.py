@@ -63,7 +63,7 @@ class Transcript:
             partial.write_bytes(encode_png(state.frame))
         self._frames.append(path)
         line = {"turn": state.turns, **said, "frame": path.name, "reward": state.reward}
-        line |= {"metrics": state.metrics, "done": state.done}
+        line |= {"metrics": state.metrics, "done": state.done} | ({"quit": True} if state.quit else {})
         with (self.folder / TRANSCRIPT).open("a", encoding="utf-8") as file:
             file.write(json.dumps(line) + "\n")
 

@@ -1,4 +1,4 @@
-"""The terms of an episode: a frame goes out, a reply comes back."""
+"""The terms of an episode: a frame goes out, and a move comes back."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gbscript.geometry import Image
+from gbscript.language.values import as_text
 
 _TAG = re.compile(r"<action>((?:(?!</?action>).)*)</action>", re.IGNORECASE | re.DOTALL)
 _THOUGHT = re.compile(r"[<\[◁](think|thinking|thought|reasoning)[>\]▷].*?(?:[<\[◁]/\1[>\]▷]|\Z)", re.I | re.DOTALL)
@@ -33,9 +34,16 @@ class Reply:
         tags = _TAG.findall(_THOUGHT_END.split(_THOUGHT.sub("", self.text))[-1])
         return tags[-1].strip() if tags and not self.cut_off else None
 
-    def action(self, names: Iterable[str]) -> str | None:
-        """Returns the name that is the whole of the last tag."""
-        return named(self.tag() or "", names)
+
+@dataclass(frozen=True)
+class ChosenAction:
+    """An action by its name, with its arguments as the agent gives them."""
+
+    name: str
+    args: dict[str, Any] = field(default_factory=dict)
+
+    def as_reply(self) -> Reply:
+        return Reply.choosing(" ".join([self.name, *map(as_text, self.args.values())]))
 
 
 def named(said: str, names: Iterable[str]) -> str | None:
@@ -54,8 +62,10 @@ class EpisodeState:
     metrics: dict[str, float]
     done: bool
     out_of_turns: bool
-    proportions: tuple[str, ...] = ()
+    proportions: tuple[str, ...]
     """The scores whose expressions gave true or false, so that their means are proportions."""
+    quit: bool
+    """The episode is done only because the game has closed."""
 
     @property
     def over(self) -> bool:
@@ -65,4 +75,6 @@ class EpisodeState:
         return {"turns": self.turns, "reward": self.reward, **self.metrics}
 
 
-Player = Callable[[Image], Reply]
+Move = ChosenAction | Reply
+"""What a player does in a turn. A program chooses an action, and a model says a reply that is read for one."""
+Player = Callable[[Image], Move]
