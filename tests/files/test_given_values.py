@@ -56,3 +56,8 @@ def test_where_an_input_is_found(workspace, run, path, value, text):
         workspace.write("beside", f"scripts/{name}")
     script = workspace.write(f"- read_text: {{path: '{path}', as: text}}", "scripts/read.gbs.yaml")
     assert run(script, f"name={value}")["text"] == text
+
+
+def test_a_value_does_not_become_the_path_of_a_folder_of_its_name(workspace, run):
+    (workspace.folder / "forest").mkdir()
+    assert run(workspace.write("vars: {level: forest}\nsteps: []"), "level=forest")["level"] == "forest"
