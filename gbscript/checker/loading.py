@@ -124,7 +124,8 @@ class _Loader:
             name = text_template(node).fill(names)
             if not isinstance(name, str):
                 raise error_at(node.position, "the path of an include must be known before the run")
-            return self._load_once(Path(name) if isinstance(name, GivenText) else script.folder / name, library, node)
+            folder = Path() if isinstance(name, GivenText) and os.path.exists(name) else script.folder
+            return self._load_once(folder / name, library, node)
 
         def read_block(node: Node, registry: Registry = library.steps) -> Block:
             block = StatementReader(registry, self.problems, include).block(node)

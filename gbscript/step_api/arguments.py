@@ -108,7 +108,7 @@ class Condition(Deferred):
 def _text(value: Any, _: object = None) -> str:
     if value is None or isinstance(value, list | dict):
         raise InvalidInput(f"expected text, not {brief(value)}")
-    return as_text(value)
+    return str(as_text(value))  # a step gets plain text, never a subclass such as GivenText
 
 
 def _phrase(value: Any, _: object = None) -> str:

@@ -23,7 +23,7 @@ def test_a_failed_run_leaves_no_spelling_of_a_secret(workspace, steps):
     workspace.write("echo {{ pw | shell }}", "login.j2")
     script = workspace.write(HEAD + steps + "- assert: ${pw == 'x'}")
     result = workspace.command("run", script, "--set", f"pw={SECRET}", "--out", "out", "--junit", "out/junit.xml")
-    assert result.returncode == 1 and "Tr0ub" not in result.stdout + result.stderr
+    assert "is false" in result.stderr and "Tr0ub" not in result.stdout + result.stderr
     assert files_with_the_secret(workspace.out) == []
 
 
