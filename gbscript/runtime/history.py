@@ -18,7 +18,7 @@ from gbscript.results.record import Entry
 from gbscript.runtime.script_writer import actions_of
 from gbscript.runtime.step_context import StepContext
 from gbscript.step_api.base import Step, Timeable
-from gbscript.timeline.events import Task, milliseconds
+from gbscript.timeline.events import Check, Task, milliseconds
 from gbscript.timeline.playback import Playback
 
 _MOST_ACTIONS = 15_000
@@ -85,6 +85,18 @@ class History:
             self._used_secret |= self._secrets.within(arguments)
             action = self._action(name, arguments, self._world.now if name == "screenshot" else began)
             self.actions.append(action | ({} if program is None else {"pid": program}))
+
+    @contextlib.contextmanager
+    def check(self, event: Check) -> Iterator[None]:
+        """Notes the timed check that runs in the block. A replay ends with one that failed, as a single look."""
+        arguments, at = dict(event.details or {}), self._world.now
+        try:
+            yield
+        except Exception:
+            failed = self._action(event.action, arguments | {"timeout": "0s"}, at)
+            self._failed.append((self._ctx.evidence.entry["index"], failed))
+            raise
+        self.actions.append(self._action(event.action, arguments, at, at))
 
     def add_timeline(self, playback: Playback) -> None:
         """Notes the screenshots of a timeline that is over. Its inputs are in the trace."""

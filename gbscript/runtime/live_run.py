@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -31,6 +32,7 @@ from gbscript.runtime.timeline_runner import TimelineRunner
 from gbscript.runtime.world import World
 from gbscript.step_api.base import ClockStep, PureStep, Step, Timeable, TimeZero, Waiting
 from gbscript.step_api.watch_state import Reactions
+from gbscript.timeline.events import Check
 
 if TYPE_CHECKING:
     from gbscript.timeline.playback import Playback
@@ -182,9 +184,19 @@ class LiveRun:
                 step = self.interpreter.build(statement, values)
                 if isinstance(step, Timeable) and step.must_look():
                     step.aim(self.context)
-                self.interpreter.expand(statement, step, values)
+                for event in self.interpreter.expand(statement, step, values):
+                    if isinstance(event, Check):
+                        event.run = functools.partial(self._run_check, statement, values, event, event.run)
         except Exception as raised:
             raise self._explain(raised, statement) from None
+
+    def _run_check(
+        self, statement: Statement, values: dict[str, Any], event: Check, run: Callable[[Any], None], ctx: StepContext
+    ) -> None:
+        with self._recording(statement, statement.name) as entry, self.history.check(event):
+            entry["summary"] = summarize(statement, self._secrets.hide_data(shown_arguments(statement, values)))
+            entry["depth"] += 1
+            run(ctx)
 
     def run_timeline(self, timed: TimedRun) -> None:
         self.context.reactions.before_step(keeps_frame=False)

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from functools import partial
 
 from gbscript.errors import StepFailure, WindowGone
+from gbscript.language.durations import show_duration
 from gbscript.step_api.base import TimeZero
 from gbscript.step_api.context import Context
 from gbscript.targets.polling import program_on_screen
-from gbscript.timeline.events import INPUTS, LONG_PAST, RELEASES, Task
+from gbscript.timeline.events import INPUTS, LONG_PAST, RELEASES, Check, Task
 from gbscript.timeline.playback import Outcome, Playback
 
 _TICK = 0.02
@@ -53,6 +54,11 @@ class TimelineRunner:
         events = [event for event in self._playback.events if isinstance(event, Task) or event.action in INPUTS]
         events = [event for event in events if event.action not in RELEASES]
         skipped = [event for event in events if self._playback.outcomes.get(event, (None,))[0] is None]
+        if check := next((event for event in skipped if isinstance(event, Check)), None):
+            hint = "on the virtual clock no moment is missed"
+            raise StepFailure(
+                f"the {check.action} at {show_duration(check.at)} was skipped, as its moment had passed", hint
+            )
         if len(skipped) > most:
             what = f"{len(skipped)} of the timeline's {len(events)} presses, moves and screenshots were skipped"
             hint = f"if that is fine, say so: start_clock: {{max_skipped: {len(skipped)}}}"

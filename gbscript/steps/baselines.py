@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import fcntl
 import os
+from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
+from pydantic_core import to_jsonable_python
 
 from gbscript.errors import InvalidInput, StepFailure, WindowGone
 from gbscript.geometry import Image, WindowImage
 from gbscript.language.diagnostics import shown_path
+from gbscript.language.durations import show_duration
 from gbscript.language.values import number_or_text
 from gbscript.step_api.arguments import ExpectedPath, Region
-from gbscript.step_api.base import Waiting
+from gbscript.step_api.base import Timeable, Waiting
 from gbscript.step_api.context import Context
 from gbscript.targets.arguments import prepare_targets
 from gbscript.targets.polling import Poll, program_on_screen
-from gbscript.targets.wait import capture_view, part_of, show_view, view_of_file
+from gbscript.targets.wait import capture_view, part_of, show_view, uncovered_part, view_of_file
+from gbscript.timeline.events import Check, Event
 
 if TYPE_CHECKING:
     import numpy as np
@@ -29,9 +33,12 @@ BASELINES_USED = "GBSCRIPT_BASELINES_USED"
 """The environment variable that names a file in which the runs of one command list the baselines they update."""
 _STILL_SECONDS = 0.5
 """A picture must stay the same for this long to become a baseline or a candidate for one."""
+_LOOK_SECONDS = 0.02
+"""The longest time from one look to the next, by which a change may be seen late."""
 _MOST_BOXES = 12
 _COMPRESSION = 6
 _UPDATE_HINT = "if the window is right, run the script again with --update-baselines"
+_AT_HINT = "the picture moves, so name an instant with `at`, as in {at: 1s, path: ...}; or `mask` what moves"
 
 
 def _regions(value: Any) -> Any:
@@ -41,11 +48,28 @@ def _regions(value: Any) -> Any:
     return [value] if isinstance(value, dict) else value
 
 
-class AssertScreen(Waiting):
+class _Motion:
+    """The last instants at which a new picture showed, counting the first look."""
+
+    def __init__(self) -> None:
+        self.changes: deque[float] = deque(maxlen=3)
+
+    def goes_on(self, now: float) -> bool:
+        """Tells whether the picture has changed twice, and has not since rested for twice as long as between them."""
+        if len(self.changes) < 3:
+            return False
+        _, before, last = self.changes
+        return last - before < _STILL_SECONDS and now - last < min(2 * (last - before) + _LOOK_SECONDS, _STILL_SECONDS)
+
+
+class AssertScreen(Timeable, Waiting):
     """Waits until the window matches a baseline picture. A failure keeps the expected, actual and difference pictures.
 
+    With `at`, it compares the frame of that instant and does not wait, which is how to check a picture that moves.
     A missing baseline fails, and leaves a candidate in the results folder. `--update-baselines` writes baselines.
     """
+
+    exclusive = (("at", "timeout"),)
 
     path: ExpectedPath
     """The baseline, a PNG file found from the script's folder."""
@@ -67,11 +91,39 @@ class AssertScreen(Waiting):
     def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
         prepare_targets(ctx)
 
+    def must_look(self) -> bool:
+        return True
+
+    def aim(self, ctx: Context) -> None:
+        """Places a missing baseline beside the script, which may be an included one."""
+        self.path = Path(os.path.abspath(ctx.script_dir / self.path))
+
+    def events(self) -> list[Event]:
+        given = {"path": str(self.path), "region": self.region, "mask": self.mask, "tolerance": self.tolerance}
+        details = {name: to_jsonable_python(value) for name, value in given.items() if value}
+        return [Check(0, "assert_screen", run=self._compare_once, details=details)]
+
+    def _compare_once(self, ctx: Context) -> None:
+        view = uncovered_part(capture_view(ctx), self.region)
+        expected = self._expected(ctx, self.path)
+        if expected is not None and self._matches(expected, view):
+            return self._accept(ctx, self.path, view)
+        if ctx.update_baselines:
+            ctx.show(view.pixels, role="actual")
+            if view.doubt:
+                raise StepFailure(f"{self.path.name} was not written: {view.doubt}", "give it a later `at`")
+            return self._update(ctx, self.path, view)
+        if expected is None:
+            raise self._missing(ctx, self.path, view, _UPDATE_HINT)
+        saw = self._show_difference(ctx, expected, view)
+        message = f"at {show_duration(self.at or 0)} the window does not match {self.path.name}\n{saw}"
+        raise StepFailure(message, _UPDATE_HINT)
+
     def run(self, ctx: Context) -> None:
         path = Path(os.path.abspath(ctx.script_dir / self.path))
         expected = self._expected(ctx, path)
-        wait = Poll(ctx, self.timeout, program_on_screen(ctx))
-        actual, since, closed = None, 0.0, None
+        wait = Poll(ctx, self.timeout, program_on_screen(ctx), every=_LOOK_SECONDS)
+        actual, motion, closed = None, _Motion(), None
         for _ in wait:
             try:
                 view, closed = part_of(capture_view(ctx), self.region), None
@@ -81,29 +133,42 @@ class AssertScreen(Waiting):
             if view.covered:
                 closed = view.doubt
                 continue
-            if expected is not None and self._matches(expected, view):
-                if ctx.update_baselines:
-                    self._update(ctx, path, view)
-                return show_view(ctx, view, [(mask, "mask") for mask in self.mask])
             if actual is None or view.doubt or not self._matches(actual.pixels, view):
-                actual, since = view, view.time
-            elif expected is None and view.time - since >= _STILL_SECONDS:
+                actual = view
+                if not view.doubt:
+                    motion.changes.append(view.time)
+            if expected is not None and self._matches(expected, view):
+                # Game time runs for as long as this step waits, so a game that is behind would catch up.
+                if not (ctx.clock.virtual and motion.goes_on(view.time)):
+                    return self._accept(ctx, path, view)
+            elif expected is None and view.time - actual.time >= _STILL_SECONDS:
                 break
         if actual is None or closed:
             raise wait.failure(f"the window to match {path.name}", closed)
+        needs_at = ctx.clock.virtual and not actual.doubt and motion.goes_on(ctx.clock.now())
+        hint = _AT_HINT if needs_at else _UPDATE_HINT
         if ctx.update_baselines:
             ctx.show(actual.pixels, role="actual")
-            if ctx.clock.now() - since >= _STILL_SECONDS:
+            if ctx.clock.now() - actual.time >= _STILL_SECONDS:
                 return self._update(ctx, path, actual)
             reason = actual.doubt or "the picture was not still for half a second"
-            raise StepFailure(f"{path.name} was not written: {reason}", "`mask` what moves, or raise the `timeout`")
+            hint = _AT_HINT if needs_at else "`mask` what moves, or raise the `timeout`"
+            raise StepFailure(f"{path.name} was not written: {reason}", hint)
         if expected is None:
-            candidate = Path("candidates", *(part for part in self.path.parts[-2:] if part not in ("/", "..")))
-            ctx.show(actual.pixels, save=candidate, role="actual")
-            message = f"there is no baseline {shown_path(path)}\nthe candidate is {shown_path(ctx.out / candidate)}"
-            raise StepFailure(message, _UPDATE_HINT)
-        saw = self._show_difference(ctx, expected, actual)
-        raise wait.failure(f"the window to match {path.name}", saw, _UPDATE_HINT)
+            raise self._missing(ctx, path, actual, hint)
+        raise wait.failure(f"the window to match {path.name}", self._show_difference(ctx, expected, actual), hint)
+
+    def _accept(self, ctx: Context, path: Path, view: WindowImage) -> None:
+        if ctx.update_baselines:
+            self._update(ctx, path, view)
+        show_view(ctx, view, [(mask, "mask") for mask in self.mask])
+
+    def _missing(self, ctx: Context, path: Path, actual: WindowImage, hint: str) -> StepFailure:
+        """Keeps the picture as a candidate, and returns the failure for a baseline that is not there."""
+        candidate = Path("candidates", *(part for part in self.path.parts[-2:] if part not in ("/", "..")))
+        ctx.show(actual.pixels, save=candidate, role="actual")
+        message = f"there is no baseline {shown_path(path)}\nthe candidate is {shown_path(ctx.out / candidate)}"
+        return StepFailure(message, hint)
 
     def _expected(self, ctx: Context, path: Path) -> Image | None:
         try:

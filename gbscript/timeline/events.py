@@ -66,6 +66,11 @@ class Task(Event):
     run: Callable[[Any], None]
 
 
+@dataclass(slots=True, eq=False, kw_only=True)
+class Check(Task):
+    """A task that can fail. It is recorded as a step of its own, and a timeline that skips it fails."""
+
+
 def milliseconds(seconds: float) -> float:
     rounded = round(seconds * 1000, 3)
     return int(rounded) if rounded.is_integer() else rounded
