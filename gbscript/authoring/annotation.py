@@ -10,7 +10,8 @@ from PIL import ImageDraw, ImageFont
 from gbscript.authoring.inspection import Finding
 from gbscript.geometry import Box, Image
 
-_COLOURS = {"window": "#4cc9f0", "text": "#7bf17b", "lanes": "#ffb703", "template": "#ff70c8", "glyphs": "#ff70c8"}
+_COLOURS = {"window": "#4cc9f0", "text": "#7bf17b", "lanes": "#ffb703"}
+_COLOURS |= dict.fromkeys(("template", "glyphs", "cells"), "#ff70c8")
 _LEFT, _TOP, _MARGIN = 40, 26, 16
 _TICK, _LABELLED_TICK = 10, 50
 _SMALL = 500

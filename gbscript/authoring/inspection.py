@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from gbscript.authoring.cells import cut_cells
 from gbscript.authoring.files import write_new
 from gbscript.authoring.sources import Snapshot
 from gbscript.authoring.targets import window_step
@@ -15,6 +16,7 @@ from gbscript.errors import InvalidInput
 from gbscript.geometry import Box, Image
 from gbscript.runtime.script_writer import step_line
 from gbscript.step_api.suggesting import SuggestingStep
+from gbscript.vision.grids import cell_boxes
 from gbscript.vision.ocr import Reader, TextBox, as_text
 from gbscript.vision.ocr.cutting import cut_glyphs
 from gbscript.vision.ocr.fonts import file_name_of, load_font
@@ -97,6 +99,20 @@ def cut_font(snapshot: Snapshot, region: Box | None, text: str, folder: Path) ->
     return Finding(
         "glyphs", what, region, step_line("ocr_read", {"region": region, "glyphs": str(folder), "as": "text"})
     )
+
+
+def cut_board(
+    snapshot: Snapshot, region: Box | None, rows: int, columns: int, names: list[str], folder: Path
+) -> Finding:
+    """Saves the pictures that `folder` still lacks for read_grid to give a board these names."""
+    height, width = snapshot.frames[-1].shape[:2]
+    region = region or Box(*snapshot.offset, width, height)
+    if min(region.w // columns, region.h // rows) < 1:
+        raise InvalidInput(f"the region {list(region)} is too small for {columns}x{rows} cells")
+    added = cut_cells(_cropped(snapshot, region), cell_boxes(Box(0, 0, *region[2:]), rows, columns), names, folder)
+    grid = {"region": region, "rows": rows, "columns": columns, "cells": f"{folder}/", "unknown": "fail", "as": "board"}
+    what = f"pictures added: {added}; the folder reads every named cell right"
+    return Finding("cells", what, region, step_line("read_grid", grid), cell_boxes(region, rows, columns))
 
 
 def _cropped(snapshot: Snapshot, region: Box) -> Image:

@@ -32,6 +32,9 @@ if TYPE_CHECKING:
 _PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif")
 _SCRIPTS = (".yaml", ".yml")
 _SETTLING_SECONDS = 2.0
+_OUT = Path("results/inspect")
+_MARK = "gbscript inspect"
+"""Tells the pictures of an earlier inspection from a user's own."""
 
 
 def inspect_command(
@@ -50,7 +53,7 @@ def inspect_command(
     window: Annotated[str | None, typer.Option(metavar="TITLE", help="Look at the window with this title.")] = None,
     after: Annotated[str, typer.Option(metavar="DURATION", help="Wait this long before looking.")] = "0s",
     crop: Annotated[
-        str | None, typer.Option(metavar="X,Y,W,H", help="Cut this region out for image_find, or for --glyphs.")
+        str | None, typer.Option(metavar="X,Y,W,H", help="Cut this region out for image_find, --glyphs or --cells.")
     ] = None,
     template: Annotated[Path, typer.Option(metavar="FILE", help="Where --crop saves it.")] = Path("template.png"),
     glyphs: Annotated[
@@ -59,15 +62,25 @@ def inspect_command(
     text: Annotated[
         str | None, typer.Option("--text", metavar="TEXT", help="The one line that --crop, or the picture, shows.")
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the pictures.")] = Path("results/inspect"),
+    cells: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Add a picture of each of --names to this folder, for read_grid.")
+    ] = None,
+    grid: Annotated[
+        str | None, typer.Option(metavar="COLUMNSxROWS", help="The board that --crop, or the picture, shows.")
+    ] = None,
+    names: Annotated[
+        str | None, typer.Option(metavar="ROW/ROW/...", help="What each cell of --grid shows, as in xo./.x./..o")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the pictures.")] = _OUT,
     language: Annotated[str, typer.Option(metavar="NAME", help="Tesseract's name for the text's language.")] = "eng",
     assignments: Assignments = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print what was found as JSON.")] = False,
 ) -> None:
     """Show what gbscript sees: windows, text and lanes, each with a step to paste."""
     from gbscript.authoring import sources
+    from gbscript.authoring.cells import parse_names
     from gbscript.authoring.files import refuse_existing
-    from gbscript.authoring.inspection import cut_font, cut_template, survey
+    from gbscript.authoring.inspection import cut_board, cut_font, cut_template, survey
     from gbscript.runtime.options import Options
 
     words, given, delay = target or [], read_assignments(assignments), parse_duration(after)
@@ -78,7 +91,12 @@ def inspect_command(
         raise InvalidInput(f"--after {after} is negative")
     if (glyphs is None) != (text is None):
         raise InvalidInput("--glyphs and --text go together", "as in --crop 520,4,110,24 --text 2048 --glyphs digits")
-    if region and not glyphs:
+    if len({cells is None, grid is None, names is None}) > 1 or (cells and glyphs):
+        hint = "as in --crop 10,10,300,300 --grid 3x3 --names xo./.x./..o --cells marks"
+        raise InvalidInput("--cells, --grid and --names go together, and not with --glyphs", hint)
+    columns, rows = _grid(grid or "1x1")
+    cell_names = parse_names(names or "", rows, columns) if cells else []
+    if region and not (glyphs or cells):
         refuse_existing(template)
     source, options = Path(words[0]) if kind == "picture" else None, Options(given, display, report=False)
     look = sources.SnapshotOptions(window, delay, _SETTLING_SECONDS if kind == "command" else 0)
@@ -92,8 +110,11 @@ def inspect_command(
     else:
         with options.cancellation.on_signals():
             snapshot = sources.snapshot_of_command(_command(words), look, out / "run", options)
-    findings = [cut_font(snapshot, region, text or "", glyphs)] if glyphs else survey(snapshot, language)
-    if region and not glyphs:
+    if cells:
+        findings = [cut_board(snapshot, region, rows, columns, cell_names, cells)]
+    else:
+        findings = [cut_font(snapshot, region, text or "", glyphs)] if glyphs else survey(snapshot, language)
+    if region and not (glyphs or cells):
         cut, warning = cut_template(snapshot, region, template)
         findings.append(cut)
         print_diagnostics([Diagnostic(warning, severity="warning")] if warning else [])
@@ -131,6 +152,12 @@ def _region(text: str) -> Box:
     return Box(*map(int, match.groups()))
 
 
+def _grid(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"([1-9]\d{0,2})\s*[xX×]\s*([1-9]\d{0,2})", text)):
+        raise InvalidInput(f"--grid takes COLUMNSxROWS, not '{text}'", "as in 8x8, or 10x20 for a tall board")
+    return int(match[1]), int(match[2])
+
+
 def _snapshot_of_script(path: Path, line: int | None, look: SnapshotOptions, out: Path, options: Options) -> Snapshot:
     """Runs a script up to a line, or else to the end of its steps, and looks there. Its `finally` still runs."""
     from rich.console import Console
@@ -164,26 +191,33 @@ def _snapshot_of_script(path: Path, line: int | None, look: SnapshotOptions, out
 
 def _clear(out: Path, source: Path | None) -> None:
     """Deletes the last inspection's pictures, which after a failure could pass for this inspection's."""
+    from gbscript.results.folder import refuse_foreign
+
     annotated = out / "annotated.png"
     if source and source.resolve() == annotated.resolve():
         raise InvalidInput(f"{source} would be overwritten", "inspect frame.png beside it, or give another --out")
-    with contextlib.suppress(OSError):
-        annotated.unlink()
+    pictures = [annotated] if source else [annotated, out / "frame.png"]
+    for picture in pictures if out != _OUT else ():
+        refuse_foreign(picture, _MARK.encode())
+    for picture in pictures:
+        with contextlib.suppress(OSError):
+            picture.unlink()
 
 
 def _save(snapshot: Snapshot, findings: list[Finding], out: Path, with_frame: bool) -> dict[str, str]:
-    import numpy as np
+    from PIL import Image, PngImagePlugin
 
     from gbscript.authoring.annotation import annotate
     from gbscript.results.folder import written_whole
-    from gbscript.vision.png import encode_png
 
-    pictures = {"annotated": np.asarray(annotate(snapshot.frames[-1], snapshot.offset, findings))}
+    pictures = {"annotated": annotate(snapshot.frames[-1], snapshot.offset, findings)}
     if with_frame:
-        pictures["frame"] = snapshot.frames[-1]
+        pictures["frame"] = Image.fromarray(snapshot.frames[-1])
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Software", _MARK)
     for name, picture in pictures.items():
         with written_whole(out / f"{name}.png") as partial:
-            partial.write_bytes(encode_png(picture))
+            picture.save(partial, "PNG", pnginfo=notes, compress_level=1)
     return {name: shown_path(out / f"{name}.png") for name in pictures}
 
 
@@ -198,7 +232,9 @@ def _print_findings(snapshot: Snapshot, findings: list[Finding], pictures: dict[
     lines = [f"The {subject}, {width}x{height}. Regions are [x, y, w, h] in it.", ""]
     for number, finding in enumerate(findings, 1):
         note = (
-            "" if finding.kind not in ("lanes", "glyphs") and "{point:" not in finding.step else f"  # {finding.what}"
+            ""
+            if finding.kind not in ("lanes", "glyphs", "cells") and "{point:" not in finding.step
+            else f"  # {finding.what}"
         )
         lines.append(f"{number:>3}  {finding.kind:<8}  {list(finding.box)!s:<22}  {finding.step}{note}")
     lines += [""] if findings else ["No windows, text or lanes were found.", ""]

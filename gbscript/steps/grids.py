@@ -1,56 +1,88 @@
-"""Reading a board of cells."""
+"""The step that reads a board."""
 
 from __future__ import annotations
 
 import importlib
 import math
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from gbscript.errors import StepFailure
 from gbscript.geometry import Box, WindowImage
 from gbscript.language.values import uniform
-from gbscript.step_api.arguments import Region, Text
+from gbscript.step_api.arguments import InputPath, Region, Text
 from gbscript.step_api.base import Step
 from gbscript.step_api.context import Context
-from gbscript.targets.arguments import VisibleTarget, named_targets, prepare_targets
+from gbscript.targets.arguments import Share, VisibleTarget, named_targets, prepare_targets
 from gbscript.targets.polling import Poll
-from gbscript.targets.wait import current_view, describe_view, part_of, show_view, uncovered_part
+from gbscript.targets.wait import current_view, describe_view, part_of, show_view, uncovered_part, view_of_file
+
+if TYPE_CHECKING:
+    from gbscript.vision.grids import Reading
 
 Side = Annotated[int, Field(ge=1, le=200)]
+Cells = Annotated[
+    Annotated[dict[str, VisibleTarget], Field(min_length=1), Tag("(targets)")]
+    | Annotated[Literal["alike"] | InputPath, Tag("(word)")],
+    Discriminator(lambda value: "(targets)" if isinstance(value, Mapping) else "(word)"),
+]
 _AREA_BOUNDS = {"min_area", "max_area"}
+_MOST_LISTED = 3
+"""A message describes this many of the cells that show no target."""
 
 
 class ReadGrid(Step):
-    """Reads a board of equal cells from one frame, and names what each cell shows.
+    """Reads a board from one frame, and names what each of its cells shows.
 
-    Gives `rows`, a list of names for each row, and `cells`, each with its `row` and `column` from 0, its `name`, and
-    its centre `x` and `y`. Of several targets in one cell, a picture wins over a text, and both win over a colour.
+    Gives `rows`, a list of names for each row, and `cells`, each with its `row` and `column` from 0, its `name`, its
+    centre `x` and `y`, its `box`, a `score` and, if it shows none of the targets, the `nearest` one. Of several targets
+    in one cell, a picture wins over a text, and both win over a colour.
     """
 
     keeps_frame = True
+    one_of = ("rows", "boxes")
+    exclusive = (("rows", "boxes"), ("columns", "boxes"), ("region", "boxes"))
 
-    rows: Side
+    rows: Side | None = None
     """The number of rows."""
-    columns: Side
+    columns: Side | None = None
     """The number of columns."""
-    cells: Annotated[dict[str, VisibleTarget], Field(min_length=1)]
-    """A target for each name: a `color`, an `image`, a `text` or a `regex`."""
+    boxes: Annotated[list[Region], Field(max_length=40_000)] | None = None
+    """The cells' regions, in place of rows and columns. They make one row."""
+    cells: Cells
+    """A target for each name, a folder with a picture for each, or `alike`, which numbers the cells by their looks."""
     region: Region | None = None
     """The board's outer edge; by default the whole window."""
+    image: InputPath | None = None
+    """A picture file to read instead of the window."""
+    threshold: Share = 0.9
+    """The least score that counts, for a folder's pictures and for `alike`."""
     else_: Text | None = Field(None, alias="else")
     """The name of a cell that shows none of the targets; by default null."""
+    unknown: Literal["allow", "fail"] = "allow"
+    """Whether the step fails if a cell shows none of the targets."""
 
     @model_validator(mode="after")
     def _cells_fit(self) -> ReadGrid:
-        if self.region and (self.region.w < self.columns or self.region.h < self.rows):
+        if self.rows and not self.columns:
+            raise ValueError("read_grid needs 'columns' with its rows")
+        if self.region and (self.region.w < (self.columns or 0) or self.region.h < (self.rows or 0)):
             raise ValueError(f"the region {list(self.region)} is too small for {self.columns}x{self.rows} cells")
-        for name, target in self.cells.items():
+        if self.unknown == "fail" and self.else_ is not None:
+            raise ValueError("`else` names the cells at which `unknown: fail` fails; give one or the other")
+        if self._targets and "threshold" in self.model_fields_set:
+            raise ValueError("threshold is for a folder or for alike; a target takes a threshold of its own")
+        for name, target in self._targets.items():
             if target.region:
                 raise ValueError(f"the target '{name}' takes no region, since it is looked for in every cell")
         return self
+
+    @property
+    def _targets(self) -> dict[str, VisibleTarget]:
+        return self.cells if isinstance(self.cells, dict) else {}
 
     @classmethod
     def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
@@ -58,74 +90,120 @@ class ReadGrid(Step):
         importlib.import_module("gbscript.vision.grids")
 
     def run(self, ctx: Context) -> dict[str, Any]:
+        if self.boxes == []:
+            return {"rows": [[]], "cells": []}
+        view = view_of_file(self.image) if self.image else current_view(ctx)
+        boxes = self._boxes_in(ctx, view)
+        columns = self.columns or len(boxes)
+        cells: list[dict[str, Any]] = [
+            {
+                "row": index // columns,
+                "column": index % columns,
+                "name": name if shown else self.else_,
+                "x": x + w // 2,
+                "y": y + h // 2,
+                "box": [x, y, w, h],
+                "score": round(score, 4),
+                "nearest": None if shown else name,
+            }
+            for index, ((x, y, w, h), (name, score, shown)) in enumerate(self._read(ctx, view, boxes))
+        ]
+        names = [cell["name"] for cell in cells]
+        show_view(ctx, view, [(box, str(name or "")) for box, name in zip(boxes, names, strict=True)])
+        if self.else_ is None and None in names:
+            self._report_unknown(ctx, view, [cell for cell in cells if cell["name"] is None])
+        rows = [names[start : start + columns] for start in range(0, len(names), columns)]
+        longest = max(map(str, set(names)), key=len)
+        return {"rows": uniform(rows, [longest] * columns), "cells": uniform(cells, cells[0] | {"name": longest})}
+
+    def _boxes_in(self, ctx: Context, view: WindowImage) -> tuple[Box, ...]:
+        """Returns the cells, and fails unless they are all in plain view."""
         from gbscript.vision.grids import cell_boxes
 
-        view = current_view(ctx)
-        region = self.region or Box(0, 0, *ctx.desktop.area()[2:])
-        if view.box.intersection(region) != region or region.w < self.columns or region.h < self.rows:
-            show_view(ctx, view, [(region, "region")])
-            raise StepFailure(f"the grid {list(region)} does not fit inside {describe_view(view)}")
-        boxes = cell_boxes(region, self.rows, self.columns)
-        names = self._by_colour(uncovered_part(view, region))
-        self._by_search(ctx, view, boxes, names)
-        self._by_picture(view, region, boxes, names)
-        show_view(ctx, view, list(zip(boxes, [name or "" for name in names], strict=True)))
-        rows = [names[start : start + self.columns] for start in range(0, len(names), self.columns)]
-        xs, ys = [box.centre[0] for box in boxes[: self.columns]], [box.centre[1] for box in boxes[:: self.columns]]
-        cells = [
-            {"row": row, "column": column, "name": name, "x": xs[column], "y": y}
-            for row, y in enumerate(ys)
-            for column, name in enumerate(rows[row])
+        whole = view.box if self.image else Box(0, 0, *ctx.desktop.area()[2:])
+        rows, columns = self.rows or 1, self.columns or 1
+        for region in self.boxes or [self.region or whole]:
+            if view.box.intersection(region) != region or region.w < columns or region.h < rows:
+                show_view(ctx, view, [(region, "region")])
+                where = f"the {whole.w}x{whole.h} picture" if self.image else describe_view(view)
+                raise StepFailure(f"the {'box' if self.boxes else 'grid'} {list(region)} does not fit inside {where}")
+            uncovered_part(view, region)
+        return tuple(self.boxes) if self.boxes else cell_boxes(region, rows, columns)
+
+    def _read(self, ctx: Context, view: WindowImage, boxes: tuple[Box, ...]) -> Iterator[tuple[Box, Reading]]:
+        """Yields each box with the last kind of target that shows in it, or else with the one that comes nearest."""
+        from gbscript.vision.grids import cells_alike, cells_by_colour
+
+        keep_going = Poll(ctx, math.inf, None).keep_going
+        cells = tuple(box.moved(-view.box.x, -view.box.y) for box in boxes) if any(view.offset) else boxes
+        colours = {name: (t.color, t.tolerance) for name, t in self._targets.items() if t.color and not _is_searched(t)}
+        kinds = [
+            cells_alike(view.pixels, cells, self.threshold, keep_going) if self.cells == "alike" else [],
+            cells_by_colour(view.pixels, cells, colours) if colours else [],
+            list(self._by_search(ctx, view, boxes, keep_going)),
+            self._by_picture(view, cells),
         ]
-        longest = max([*self.cells, self.else_ or ""], key=len)
-        return {"rows": uniform(rows, [longest] * self.columns), "cells": uniform(cells, cells[0] | {"name": longest})}
+        readings, *others = filter(None, kinds)
+        for later in others:
+            pairs = zip(readings, later, strict=True)
+            readings = [new if new.shown or (not old.shown and new.score > old.score) else old for old, new in pairs]
+        return zip(boxes, readings, strict=True)
 
-    def _by_colour(self, board: WindowImage) -> list[str | None]:
-        """Returns each cell's name as the plain colours have it, from a few of the cell's pixels."""
-        from gbscript.vision.grids import cells_by_colour
+    def _by_search(
+        self, ctx: Context, view: WindowImage, boxes: Sequence[Box], keep_going: Callable[[], bool]
+    ) -> Iterator[Reading]:
+        """Reads the targets that need a search of their own in each cell. The first such target wins."""
+        from gbscript.vision.grids import Reading
 
-        colours = {name: (t.color, t.tolerance) for name, t in self.cells.items() if t.color and not _is_searched(t)}
-        if not colours:
-            return [self.else_] * (self.rows * self.columns)
-        choices = [*colours, self.else_]  # the index for nothing is -1
-        return [choices[index] for index in cells_by_colour(board.pixels, self.rows, self.columns, [*colours.values()])]
-
-    def _by_search(self, ctx: Context, view: WindowImage, boxes: Sequence[Box], names: list[str | None]) -> None:
-        """Renames the cells in which a target that needs a search of its own shows. The first such target wins."""
-        searched = [(name, target) for name, target in self.cells.items() if _is_searched(target)]
+        searched = [(name, target) for name, target in self._targets.items() if _is_searched(target)]
         searched.sort(key=lambda pair: (pair[1].image is None, pair[1].color is not None))
         finders = {name: target.finder(ctx) for name, target in searched}
-        keep_going = Poll(ctx, math.inf, None).keep_going
-        for index, box in enumerate(boxes if finders else ()):
+        for box in boxes if finders else ():
             keep_going()
-            cell = part_of(view, box)
-            shown = (name for name, finder in finders.items() if finder.look(cell, keep_going).finds)
-            names[index] = next(shown, names[index])
+            for name, finder in finders.items():
+                if finds := finder.look(part_of(view, box), keep_going).finds:
+                    yield Reading(name, finds[0].fields.get("score", finds[0].fields.get("confidence", 1.0)), True)
+                    break
+            else:
+                yield Reading(None, 0.0, False)
 
-    def _by_picture(self, view: WindowImage, region: Box, boxes: Sequence[Box], names: list[str | None]) -> None:
-        """Renames the cells in which a picture of a known size shows."""
-        from gbscript.vision.grids import NOTHING, cell_boxes, cells_by_picture, room_in
+    def _by_picture(self, view: WindowImage, cells: Sequence[Box]) -> list[Reading]:
+        """Reads the pictures whose size is known."""
+        from gbscript.vision.grids import SLACK_PX, cells_by_picture, pictures_in
         from gbscript.vision.scaling import ScaledPicture
 
-        pictures = [
-            (name, template, target.threshold)
-            for name, target in self.cells.items()
+        folder = pictures_in(self.cells) if isinstance(self.cells, Path) else []
+        sources = [(name, ScaledPicture(path), self.threshold) for name, path in folder] + [
+            (name, ScaledPicture(target.image, *target.scale or (1, 1)), target.threshold)
+            for name, target in self._targets.items()
             if target.image and not _is_searched(target)
-            for template in ScaledPicture(target.image, *target.scale or (1, 1)).templates()
         ]
+        pictures = [(name, template, least) for name, source, least in sources for template in source.templates()]
         if not pictures:
-            return
-        room = room_in(region, self.rows, self.columns)
+            return []
+        w, h = max(cell.w for cell in cells), max(cell.h for cell in cells)
         for name, template, _ in pictures:
-            if (w := template.opaque.shape[1]) > room[0] or template.opaque.shape[0] > room[1]:
-                sizes = f"{w}x{template.opaque.shape[0]}, larger than a cell of {boxes[0].w}x{boxes[0].h}"
+            if template.size[0] > w + 2 * SLACK_PX or template.size[1] > h + 2 * SLACK_PX:
+                sizes = f"{template.size[0]}x{template.size[1]}, larger than a cell of {w}x{h}"
                 raise StepFailure(f"the picture for '{name}' is {sizes}", "crop the picture, or give it a `scale`")
-        cells = cell_boxes(region.moved(-view.box.x, -view.box.y), self.rows, self.columns)
-        for index, found in enumerate(
-            cells_by_picture(view.pixels, cells, room, [picture[1:] for picture in pictures])
-        ):
-            if found != NOTHING:
-                names[index] = pictures[found][0]
+        return cells_by_picture(view.pixels, cells, pictures)
+
+    def _report_unknown(self, ctx: Context, view: WindowImage, unknown: list[dict[str, Any]]) -> None:
+        """Fails with `unknown: fail`. By default, warns if a cell that no picture matches has something in it."""
+        from gbscript.vision.grids import inside, is_blank
+
+        if self.unknown == "fail":
+            lines = [
+                f"row {cell['row']}, column {cell['column']}, at {cell['box']}"
+                + (f": the nearest is '{cell['nearest']}', with {cell['score']:.2f}" if cell["nearest"] else "")
+                for cell in unknown[:_MOST_LISTED]
+            ]
+            count = "1 cell shows" if len(unknown) == 1 else f"{len(unknown)} cells show"
+            raise StepFailure("\n".join([f"{count} none of the targets", *lines]))
+        has_pictures = isinstance(self.cells, Path) or any(target.image for target in self._targets.values())
+        unasked = has_pictures and "unknown" not in self.model_fields_set
+        if unasked and not all(is_blank(inside(part_of(view, Box(*cell["box"])).pixels)) for cell in unknown):
+            ctx.warn("read_grid left cells null that are not blank; give `unknown: fail`, `unknown: allow` or `else`")
 
 
 def _is_searched(target: VisibleTarget) -> bool:

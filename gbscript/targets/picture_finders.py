@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gbscript.errors import StepFailure
 from gbscript.geometry import Box, Marks, WindowImage
 from gbscript.step_api.context import Context
 from gbscript.targets.screen_finder import MOST_FINDS, ScreenFinder
 from gbscript.targets.wait import Find, Sighting, part_of
-
-if TYPE_CHECKING:
-    pass
 
 _OTHER_SIZES = 0.5, 3.0
 """The scales at which a picture that was not found is looked for, to say so in the failure."""
@@ -37,14 +34,17 @@ class PictureFinder(ScreenFinder):
         self.wanted = f"the image {path.name}"
 
     def search(self, part: WindowImage, keep_going: Callable[[], bool], every: bool) -> Sighting:
-        h, w = self._picture.templates()[0].opaque.shape
+        from gbscript.vision.likeness import FLAWLESS
+
+        w, h = self._picture.templates()[0].size
         if w > part.box.w or h > part.box.h:
             too_large = f"the picture is {w}x{h}, larger than the {part.box.w}x{part.box.h} that were searched"
             return Sighting(doubt=too_large, saw=f"the best score is 0.00: {too_large}")
         if every:
-            matches = list(itertools.islice(self._picture.every(part.pixels, self._threshold, keep_going), MOST_FINDS))
+            found = itertools.islice(self._picture.every(part.pixels, self._threshold, keep_going), MOST_FINDS)
+            matches = sorted(found, key=lambda match: -match.score)
         else:
-            matches = [best := self._picture.best(part.pixels, keep_going)]
+            matches = [best := self._picture.best(part.pixels, keep_going, max(self._threshold, FLAWLESS))]
             if best.score < self._threshold:
                 saw = f"the best score is {best.score:.2f}, below the threshold of {self._threshold:g}"
                 return Sighting(near=[(best.box.moved(*part.offset), f"best score {best.score:.2f}")], saw=saw)
@@ -61,14 +61,25 @@ class PictureFinder(ScreenFinder):
         )
 
     def explain(self, sighting: Sighting) -> tuple[str | None, str | None]:
+        from gbscript.vision.likeness import NEAR_MISS
         from gbscript.vision.scaling import ScaledPicture
 
         saw, hint = super().explain(sighting)
-        if self.gone or not sighting.view or not self._picture.can_be_scaled():
+        if self.gone or not sighting.view:
             return saw, hint
-        pixels = part_of(sighting.view, self.region).pixels
-        match = ScaledPicture(self._path, *_OTHER_SIZES).best(pixels, lambda: self._ctx.sleep(0))
-        if match.score < self._threshold:
+        pixels, template = part_of(sighting.view, self.region).pixels, self._picture.templates()[0]
+        match = ScaledPicture(self._path, *_OTHER_SIZES if self._picture.can_be_scaled() else (1, 1)).best(
+            pixels, lambda: self._ctx.sleep(0)
+        )
+        if match.score < self._threshold or math.isclose(match.scale, template.scale, rel_tol=0.02):
+            if template.translucent:
+                hint = "the picture is partly transparent, and a busy ground can drown it; cut one from a screenshot"
+            elif template.flat:
+                hint = "the picture has one colour, so its whole outline must stand out from the ground"
+            elif match.score >= NEAR_MISS:
+                hint = (
+                    f"something nearly the same shows; `threshold: {NEAR_MISS}` forgives a detail, even another digit"
+                )
             return saw, hint
         return f"{saw}\nthe picture shows at {match.scale:.0%} of its size", f"add `scale: {match.scale:.3g}`"
 
@@ -96,7 +107,7 @@ class ColourFinder(ScreenFinder):
         return Sighting([Find.at(box.moved(*part.offset), f"{area} px", area=area) for box, area in patches])
 
     def explain(self, sighting: Sighting) -> tuple[str | None, str | None]:
-        from gbscript.vision.colours import ColourSearch, nearest_colour
+        from gbscript.vision.colours import ColourSearch, colour_mask, nearest_colour
 
         if self.gone or not sighting.view:
             return super().explain(sighting)
@@ -104,6 +115,8 @@ class ColourFinder(ScreenFinder):
         if patches := ColourSearch(self._colour, self._tolerance).patches(pixels):
             sizes = " to ".join(map(str, sorted({patches[-1].area, patches[0].area})))
             return f"the colour shows in patches of {sizes} pixels, none within min_area and max_area", None
+        if colour_mask(pixels, self._colour, self._tolerance).any():
+            return "the colour shows only in the soft edges between other colours", None
         return f"the nearest colour is {hex_colour(nearest_colour(pixels, self._colour))}", None
 
 

@@ -14,6 +14,7 @@ from gbscript.errors import InvalidInput
 from gbscript.geometry import Image
 from gbscript.language.limits import PastLimit
 
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".tga")
 PICTURE_PIXELS = 40_000_000
 """The most pixels in a picture file. An 8K screen has 33 million."""
 

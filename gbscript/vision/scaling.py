@@ -12,16 +12,8 @@ import numpy as np
 import PIL.Image
 
 from gbscript.geometry import Box, Image
-from gbscript.vision.templates import (
-    ImageMatch,
-    ImageTemplate,
-    all_matches,
-    best_match,
-    likeliest_place,
-    load_template,
-    score,
-    template_of,
-)
+from gbscript.vision.likeness import FLAWLESS
+from gbscript.vision.templates import ImageMatch, ImageTemplate, all_matches, best_match, load_template, rough_match
 
 SIZE_STEP = 1.07
 """The ratio between the sizes of the rough search. At thumbnail size, half of this step is under a pixel."""
@@ -50,17 +42,17 @@ class ScaledPicture:
     def can_be_scaled(self) -> bool:
         """Returns whether the picture has enough pixels and variety for its size to be told."""
         template = self._template
-        return max(template.opaque.shape) >= SMALLEST_PX and bool(
-            np.ptp(template.pixels[template.opaque], axis=0).any()
-        )
+        return max(template.size) >= SMALLEST_PX and (template.flat or template.variety > 0)
 
     def templates(self) -> list[ImageTemplate]:
         """Returns the picture at its least size, in each way that a program may have resized it."""
         return self._at(self._least)
 
-    def best(self, image: Image, checkpoint: Callable[[], object] = lambda: None) -> ImageMatch:
+    def best(
+        self, image: Image, checkpoint: Callable[[], object] = lambda: None, enough: float = FLAWLESS
+    ) -> ImageMatch:
         """Returns the best match of any size. `checkpoint` is called now and then, and may raise."""
-        matches = (best_match(image, template) for template in self._likely(image, checkpoint))
+        matches = (best_match(image, template, enough) for template in self._likely(image, checkpoint))
         return max(matches, key=lambda match: match.score)
 
     def every(
@@ -83,7 +75,7 @@ class ScaledPicture:
             if len(taken) == before or self._least == self._most:
                 return
             for box in taken[before:]:  # painted over, so that the next search turns to another size
-                box.crop(image)[:] = (self._template.pixels[self._template.opaque][0] ^ 128).tolist()
+                box.crop(image)[:] = self._template.other_colour
 
     def _at(self, scale: float) -> list[ImageTemplate]:
         return [self._template] if scale == 1 else [_resized(self._template, scale, way) for way in _FILTERS]
@@ -92,7 +84,7 @@ class ScaledPicture:
         """Returns the picture at the size at which it most likely shows."""
         if self._least == self._most:
             return self.templates()
-        h, w = self._template.opaque.shape
+        w, h = self._template.size
         least = max(self._least, min(1, SMALLEST_PX / max(w, h)))
         most = min(self._most, image.shape[0] / h, image.shape[1] / w)
         if most <= least:
@@ -112,8 +104,8 @@ class ScaledPicture:
             for scale in self._scales_around(match.scale, least, most):
                 checkpoint()
                 for template in self._at(scale):
-                    box = likeliest_place(near, template)
-                    if box and (rank := (score(box.crop(near), template), scale == 1)) > best_rank:
+                    found = rough_match(near, template)
+                    if found and (rank := (found.score, scale == 1)) > best_rank:
                         best, best_rank = template, rank
         return [best]
 
@@ -130,15 +122,12 @@ class ScaledPicture:
 
         `halved` holds the screen, the screen at half its size, and so on.
         """
-        shrink = min(1, THUMBNAIL_PX / (scale * math.sqrt(self._template.opaque.size)))
+        shrink = min(1, THUMBNAIL_PX / (scale * math.sqrt(math.prod(self._template.size))))
         halvings = min(len(halved) - 1, int(-math.log2(shrink)))
         small = _shrunk(halved[halvings], shrink * 2**halvings)
         thumbnail = _resized(self._template, scale * shrink, PIL.Image.Resampling.BOX)
-        if (box := likeliest_place(small, thumbnail)) is None:
-            return ImageMatch(Box(0, 0, 1, 1), -math.inf, scale)
-        seen, wanted = (pixels[thumbnail.opaque].astype(np.float32) for pixels in (box.crop(small), thumbnail.pixels))
-        likeness = 1 - float(((seen - wanted) ** 2).mean() / (seen.var(axis=0) + wanted.var(axis=0) + 1).mean())
-        return ImageMatch(Box(*(round(number / shrink) for number in box)), likeness, scale)
+        match = rough_match(small, thumbnail) or ImageMatch(Box(0, 0, 1, 1), -math.inf)
+        return ImageMatch(Box(*(round(number / shrink) for number in match.box)), match.score, scale)
 
 
 def _shrunk(image: Image, factor: float) -> Image:
@@ -156,4 +145,4 @@ def _loaded(path: Path, *_version: int) -> ImageTemplate:
 def _resized(template: ImageTemplate, scale: float, way: PIL.Image.Resampling) -> ImageTemplate:
     h, w = template.source.shape[:2]
     size = max(1, round(w * scale)), max(1, round(h * scale))
-    return template_of(np.asarray(PIL.Image.fromarray(template.source).resize(size, way)), scale)
+    return ImageTemplate(np.asarray(PIL.Image.fromarray(template.source).resize(size, way)), scale)

@@ -58,7 +58,9 @@ def test_cells_are_named_by_colour_and_picture_though_the_region_is_off_by_a_pix
     # A 6 has no picture, and is not taken for the 8.
     expected = [[{"unlisted": None, "6": "blank"}.get(name, name) for name in row] for row in rows]
     assert names["board"]["rows"] == expected
-    assert names["board"]["cells"][13] == {"row": 1, "column": 1, "name": expected[1][1], "x": 62, "y": 51}
+    place = {"row": 1, "column": 1, "x": 62, "y": 51, "box": [48, 37, 29, 28]}
+    assert names["board"]["cells"][13] == place | {"name": expected[1][1], "score": 1, "nearest": None}
+    assert {cell["nearest"] for cell in names["board"]["cells"] if cell["name"] is None} == {"hidden"}
     assert labels(stage.entry("read_grid")["frames"][0]) == [name or "" for row in expected for name in row]
 
 
@@ -82,6 +84,18 @@ def test_a_grid_outside_the_window_and_a_picture_larger_than_a_cell_are_refused(
     grid = "- read_grid: {region: [%d, 0, 200, 200], rows: 8, columns: 8, cells: {flag: {image: $DIR/large.png}}}"
     assert "the grid [201, 0, 200, 200] does not fit inside the 400x300 window" in stage.fails(grid % 201)
     assert "the picture for 'flag' is 60x60, larger than a cell of 25x25" in stage.fails(grid % 0)
+
+
+def test_the_soft_edges_of_text_are_no_patches_but_a_speck_and_a_thin_line_are(stage):
+    text = Image.new("RGB", (400, 300))
+    ImageDraw.Draw(text).text((20, 20), "Playing level 12", "white", ImageFont.load_default(36))
+    for grey in (0x40, 0x80, 0xC0):
+        assert not ColourSearch([grey] * 3, 8).patches(np.asarray(text))
+    ImageDraw.Draw(text).point((30, 200), "#808080")
+    ImageDraw.Draw(text).line((50, 200, 90, 200), "#808080")
+    stage.play(text)
+    found = stage.run('- look: {color: "#808080", as: greys}')["greys"]
+    assert [patch["box"] for patch in found] == [[30, 200, 1, 1], [50, 200, 41, 1]]
 
 
 @settings(max_examples=60)

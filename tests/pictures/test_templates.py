@@ -97,7 +97,7 @@ def test_the_same_shape_in_another_colour_is_no_match(search):
     assert search(np.hstack([lamp((0, 130, 0)), lamp((120, 0, 0))]), lamp((255, 0, 0))).score < THRESHOLD
 
 
-@pytest.mark.parametrize("size", [(1, 1), (2, 1), (480, 200)])
+@pytest.mark.parametrize("size", [(1, 1), (2, 1), (480, 200), (477, 200), (480, 197), (479, 199), (480, 2)])
 def test_the_smallest_and_largest_templates(search, size):
     screen = scenery(2)
     assert search(screen, screen.crop((0, 0, *size))).score == 1
