@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
-from gbscript.clock import Clock, Repeating
+from gbscript.clock import CHECK_EVERY, Clock, Repeating
 from gbscript.game_time.scheduler import Scheduler
 from gbscript.game_time.shared_state import MICROSECOND, SECOND
 
@@ -22,6 +22,10 @@ _ORIGIN = 1000.0
 """What `now` gives at first. It is the same in every run, so that sums of times round in the same way."""
 _ROUNDING = 1e-9
 """Seconds by which a sum of times may miss the microsecond that was meant."""
+_STRIDE = 0.1
+"""Seconds of game time between checks. A check costs as much as a light frame."""
+_FRAMES_DRAWN = 4
+"""Refreshes before the end of `dropping_draws` from which all is drawn again."""
 _PACE_SLACK = 0.005
 """Real seconds that a paced clock may make up for after falling behind."""
 
@@ -48,6 +52,8 @@ class VirtualClock(Clock):
         self._seed, self._fps = seed, fps
         self.scheduler = Scheduler(folder, seed, fps, hang_timeout, check)
         self.scheduled: list[Scheduled] = []
+        self.each_instant: list[Callable[[], None]] = []
+        """Called whenever the programs have done the work of an instant."""
         self.paced: Callable[[], bool] = lambda: False
         """Tells whether something on real time takes part, which game time must not outrun."""
         self._now = _ORIGIN
@@ -66,7 +72,11 @@ class VirtualClock(Clock):
         if seconds > 0:
             self.settle()
             seconds = max(seconds, _ROUNDING / 100)  # a remainder that cannot change `now` would be slept for ever
-        super().sleep(seconds, until)
+        end = self._now + seconds
+        self.check()
+        while self._now < end and not (until and until.is_set()):
+            self.advance(min(end, self._now + (CHECK_EVERY if self.paced() else _STRIDE)), until)
+            self.check()
 
     def reset(self, seed: int) -> None:
         """Starts game time again, as in a new session with `seed`. Every launched program must have ended."""
@@ -82,7 +92,7 @@ class VirtualClock(Clock):
             self.scheduler.settle()
 
     def advance(self, instant: float, until: threading.Event | None) -> None:
-        """Moves to `instant`, or to the first instant before it at which a program or gbscript has work."""
+        """Moves to `instant`, or to the first instant before it at which there may be something to see to."""
         if follower := self._followers.get(threading.current_thread()):
             follower.await_turn(instant)
             return
@@ -91,16 +101,35 @@ class VirtualClock(Clock):
             instant = min([instant, *(work.due for work in self.scheduled)])
             target = math.ceil((max(instant, before) - _ORIGIN - _ROUNDING) / TICK) * MICROSECOND
             try:
-                self.scheduler.advance(target)
+                # Only gbscript sets a plain flag, while a program can set another kind, as by drawing.
+                watched = (until is not None and type(until) is not threading.Event) or bool(self.each_instant)
+                self.scheduler.advance(target, one_step=watched or self.paced())
             finally:
                 self._now = max(before, _ORIGIN + state.now / SECOND, instant if state.now >= target else before)
             while due := [work for work in self.scheduled if work.due <= self._now + _ROUNDING]:
                 self._now = max(self._now, due[0].due)
                 due[0].act()
                 self.scheduler.settle()
+            for look in self.each_instant:
+                look()
             if self.paced():
                 self._real_due = max(self._real_due, time.monotonic() - _PACE_SLACK) + self._now - before
                 time.sleep(max(0.0, self._real_due - time.monotonic()))
+
+    @contextlib.contextmanager
+    def dropping_draws(self, until: float) -> Iterator[None]:
+        """Has OpenGL leave out the draws of all but the last frames before the instant `until`."""
+        state = self.scheduler.state
+        state.draws_from = int((until - _ORIGIN - _FRAMES_DRAWN / state.fps) * SECOND)
+        try:
+            yield
+        finally:
+            state.draws_from = 0
+
+    @property
+    def missed_draws(self) -> bool:
+        """Whether a window or a texture lacks draws that were left out, or a program has read pixels that did."""
+        return bool(self.scheduler.state.undrawn)
 
     @contextlib.contextmanager
     def every(self, interval: float, work: Callable[[], None]) -> Iterator[None]:

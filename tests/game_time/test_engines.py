@@ -20,6 +20,14 @@ function love.keypressed(key)
   love.window.setVSync(tonumber(key))
 end
 """
+DRAWN_ONCE = """
+local frames, canvas = 0, love.graphics.newCanvas()
+function love.draw()
+  frames = frames + 1
+  if frames < 20 then canvas:renderTo(function() love.graphics.clear(0, frames / 20, 0) end) end
+  love.graphics.draw(canvas)
+end
+"""
 
 
 def last_frame(out, command, seed, key):
@@ -69,3 +77,22 @@ def test_egl_swaps_at_the_refresh_rate(tmp_path):
     with gbscript.Session(tmp_path, clock="virtual", report=False) as session:
         session.execute([{"launch": {"command": "stdbuf -oL es2gears_x11", "as": "gears"}}, {"wait": "5100ms"}])
         assert re.search(r"= (59|60)\.\d+ FPS", Path(session.names["gears"]["log"]).read_text())
+
+
+@pytest.mark.parametrize("drawn_once", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_dropped_draws_leave_the_last_frame_as_it_was_or_are_reported(tmp_path, drawn_once):
+    (tmp_path / "main.lua").write_text(DRAWN_ONCE if drawn_once else (GAMES / "love/main.lua").read_text())
+
+    def play(dropping):
+        with gbscript.Session(tmp_path / "out", clock="virtual", report=False) as session:
+            clock, frames = session.context.clock, []
+            with clock.dropping_draws(clock.now() + dropping):
+                session.execute([{"launch": {"command": ["love", str(tmp_path)]}}, "wait_for_window"])
+                for _ in range(2):
+                    clock.sleep(0.25)
+                    frames.append(session.context.desktop.capture().pixels.copy())
+            return frames, clock.missed_draws
+
+    (drawn, _), (dropped, missed) = play(0), play(0.5)
+    assert [np.array_equal(*pair) for pair in zip(drawn, dropped, strict=True)] == [False, not drawn_once]
+    assert missed == drawn_once
