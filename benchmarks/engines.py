@@ -31,14 +31,14 @@ from gbscript.x11.connection import Address, Connection
 GAMES = Path(__file__).with_name("engine_games")
 TURNS = 3
 STEER = ({"hold": {"key": "Left", "duration": "500ms"}}, {"wait": "1s"})
-OFFLINE = (
-    "--disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic "
+CHROMIUM = (
+    "chromium --disable-background-networking --disable-component-update --disable-sync --no-first-run --disable-quic "
     "'--host-resolver-rules=MAP * ~NOTFOUND'"
-)
+) + " --no-sandbox" * (os.geteuid() == 0)
 
 
 class Engine(NamedTuple):
-    """`command` and `build` may hold {games}, {built} and {python}, and `command` also {fps}, which is 0 for no limit."""
+    """The commands may hold {games}, {built}, {python} and {fps}, which is 0 for no limit."""
 
     command: str
     title: str = ""
@@ -62,7 +62,7 @@ ENGINES = {
     "qt": Engine("{python} {games}/in_qt.py"),
     "swing": Engine("java -cp {built} Coins", "Coins", build="javac -d {built} {games}/Coins.java"),
     "chromium": Engine(
-        f"chromium {'--no-sandbox' * (os.geteuid() == 0)} {OFFLINE} --window-size=640,520 --app=file://{{games}}/coins.html",
+        f"{CHROMIUM} --window-size=640,520 --app=file://{{games}}/coins.html",
         "Coins",
         start=({"wait_for": {"color": "#00ff00", "min_area": 500, "timeout": "30s"}}, {"wait": "1s"}),
     ),
@@ -121,7 +121,7 @@ class Trial:
     def started(self, label: str, clock: str = "virtual", seed: int = 1) -> Iterator[gbscript.Session]:
         command = shlex.split(self.engine.command.format(fps=60 if clock == "virtual" else 0, **self.places))
         window = {"timeout": "60s"} | ({"title": self.engine.title} if self.engine.title else {})
-        launch = {"command": command, "home": "${tmp}/home"}
+        launch = {"command": command}
         with gbscript.Session(self.out / label, clock=clock, variables={"seed": seed}, report=False) as session:
             session.execute([{"launch": launch}, {"wait_for_window": window}, *self.engine.start])
             yield session

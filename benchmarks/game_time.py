@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 
 import gbscript
-from gbscript.game_time.programs import server_pid
 from gbscript.results.record import Entry
 from gbscript.runtime.options import Observer
+from gbscript.x11.unread import peer_pid
 
 GAMES = Path(__file__).with_name("checkpoints")
 WANTED_SPEED = {"pacman": 20, "pygame": 5, "supertux": 2}
@@ -36,7 +36,7 @@ class Stopwatch(Observer):
     def step_began(self, step: Entry) -> None:
         if step["name"] == "timeline":
             ctx = self.session.context
-            game, server = ctx.programs.launched[0].process.pid, server_pid(ctx.desktop.connection.socket)
+            game, server = ctx.programs.launched[0].process.pid, peer_pid(ctx.desktop.connection.socket)
             used = [processor_seconds(game), processor_seconds(server), time.process_time()]
             self.readings.append([ctx.clock.now(), time.monotonic(), *used])
 

@@ -52,8 +52,7 @@ class VirtualClock(Clock):
         self._seed, self._fps = seed, fps
         self.scheduler = Scheduler(folder, seed, fps, hang_timeout, check)
         self.scheduled: list[Scheduled] = []
-        self.each_instant: list[Callable[[], None]] = []
-        """Called whenever the programs have done the work of an instant."""
+        self._looks: list[Callable[[], None]] = []
         self.paced: Callable[[], bool] = lambda: False
         """Tells whether something on real time takes part, which game time must not outrun."""
         self._now = _ORIGIN
@@ -102,7 +101,7 @@ class VirtualClock(Clock):
             target = math.ceil((max(instant, before) - _ORIGIN - _ROUNDING) / TICK) * MICROSECOND
             try:
                 # Only gbscript sets a plain flag, while a program can set another kind, as by drawing.
-                watched = (until is not None and type(until) is not threading.Event) or bool(self.each_instant)
+                watched = (until is not None and type(until) is not threading.Event) or bool(self._looks)
                 self.scheduler.advance(target, one_step=watched or self.paced())
             finally:
                 self._now = max(before, _ORIGIN + state.now / SECOND, instant if state.now >= target else before)
@@ -110,7 +109,7 @@ class VirtualClock(Clock):
                 self._now = max(self._now, due[0].due)
                 due[0].act()
                 self.scheduler.settle()
-            for look in self.each_instant:
+            for look in self._looks:
                 look()
             if self.paced():
                 self._real_due = max(self._real_due, time.monotonic() - _PACE_SLACK) + self._now - before
@@ -130,6 +129,15 @@ class VirtualClock(Clock):
     def missed_draws(self) -> bool:
         """Whether a window or a texture lacks draws that were left out, or a program has read pixels that did."""
         return bool(self.scheduler.state.undrawn)
+
+    @contextlib.contextmanager
+    def each_instant(self, look: Callable[[], None]) -> Iterator[None]:
+        """Calls `look` during the block whenever the programs have done the work of an instant."""
+        self._looks.append(look)
+        try:
+            yield
+        finally:
+            self._looks.remove(look)
 
     @contextlib.contextmanager
     def every(self, interval: float, work: Callable[[], None]) -> Iterator[None]:

@@ -8,6 +8,7 @@ import enum
 import functools
 import os
 import re
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -20,12 +21,23 @@ class Outcome(enum.IntEnum):
     ASLEEP, AWAKE, CHANGED = 0, 1, 2
 
 
+class Role(enum.Enum):
+    """What a process is to the driver."""
+
+    PROGRAM = enum.auto()
+    SERVER = enum.auto()
+    X_SERVER = enum.auto()
+    """Its other threads render for indirect GLX, which is turned off, or read a person's input."""
+    KEEPER = enum.auto()
+    """It wakes only when a process ends."""
+
+
 class _Thread(ctypes.Structure):
     """`struct thread` of loop/driver.c, which describes the fields."""
 
     _fields_ = (
         *((name, ctypes.c_int32) for name in ("id", "process", "own_id", "stat_file")),
-        *((name, ctypes.c_uint64) for name in ("namespace", "image")),
+        *((name, ctypes.c_uint64) for name in ("namespace", "image", "seldom", "serves")),
     )
 
 
@@ -36,7 +48,7 @@ class _Driver(ctypes.Structure):
         ("state", ctypes.POINTER(SharedState)),
         ("threads", ctypes.POINTER(_Thread)),
         *((name, ctypes.c_int64) for name in ("count", "load_file", "newest_id", "last_awake", "next_deadline")),
-        *((name, ctypes.c_int64) for name in ("instant_began", "work_began", "used")),
+        *((name, ctypes.c_int64) for name in ("instant_began", "work_began", "used", "just_listed")),
     )
 
 
@@ -59,23 +71,26 @@ def prepare_thread() -> None:
 
 
 class Driver:
-    """Runs the processes for which `watched` is true, as they come and go."""
+    """Runs the processes that `role_of` gives a role, as they come and go."""
 
-    def __init__(self, state: SharedState, watched: Callable[[int], bool]) -> None:
+    def __init__(self, state: SharedState, role_of: Callable[[int], Role | None]) -> None:
         self.threads: dict[int, int] = {}
         """Each thread's process."""
         self.images: dict[int, int] = {}
         """For each live process, a value that changes when the process loads another program."""
-        self._watched, self._loop = watched, _loop()
+        self.own_threads: list[threading.Thread] = []
+        """Threads of gbscript's that serve the programs, and are waited for like them."""
+        self._role_of, self._loop = role_of, _loop()
+        self._roles: dict[int, Role] = {}
         self._strangers: set[str] = set()
         self._table: dict[int, _Thread] = {}
         load_file = os.open("/proc/loadavg", os.O_RDONLY)
         self._driver = _Driver(ctypes.pointer(state), load_file=load_file, next_deadline=NEVER)
 
     @property
-    def live(self) -> set[int]:
-        """The processes with a thread that had not ended at the last listing."""
-        return {pid for thread, pid in self.threads.items() if thread != pid or pid in self.images}
+    def programs(self) -> set[int]:
+        """The launched programs' processes at the last listing."""
+        return {pid for pid, role in self._roles.items() if role == Role.PROGRAM}
 
     @property
     def next_deadline(self) -> int:
@@ -113,24 +128,28 @@ class Driver:
         return list(dict.fromkeys(busy))
 
     def list_threads(self, strangers_too: bool = False) -> None:
-        """Lists the threads anew. `strangers_too` is for when `watched` has changed."""
+        """Lists the threads anew. `strangers_too` is for when `role_of` has changed."""
         self._driver.newest_id = self._loop.newest_id(ctypes.byref(self._driver))
-        names, known = set(filter(str.isdigit, os.listdir("/proc"))), set(self.threads.values())
+        names = set(filter(str.isdigit, os.listdir("/proc")))
         candidates = map(int, names if strangers_too else names - self._strangers)
-        pids = [pid for pid in candidates if pid in known or self._watched(pid)]
-        self._strangers = names - set(map(str, pids))
-        rows = []
-        for pid in pids:
+        self._roles = {pid: role for pid in candidates if (role := self._roles.get(pid) or self._role_of(pid))}
+        self._strangers = names - set(map(str, self._roles))
+        self.own_threads = [thread for thread in self.own_threads if thread.is_alive()]
+        wanted = [(os.getpid(), thread.native_id or 0, Role.SERVER) for thread in self.own_threads]
+        for pid, role in self._roles.items():
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-                for thread in map(int, os.listdir(f"/proc/{pid}/task")):
-                    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-                        rows.append(self._table.pop(thread) if thread in self._table else _new_row(pid, thread))
+                wanted += [(pid, int(thread), role) for thread in os.listdir(f"/proc/{pid}/task")]
+        rows = []
+        for pid, thread, role in wanted:
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                rows.append(self._table.pop(thread) if thread in self._table else _new_row(pid, thread, role))
         for ended in self._table.values():
             os.close(ended.stat_file)
         table = (_Thread * len(rows))(*rows)
         self._driver.threads, self._driver.count, self._driver.last_awake = table, len(rows), 0
+        self._driver.just_listed = True
         self._table = {row.id: row for row in table}
-        self.threads = {row.id: row.process for row in table}
+        self.threads = {row.id: row.process for row in table if row.process in self._roles}
         self.images = {row.id: row.image for row in table if row.image}
 
     def close(self) -> None:
@@ -142,11 +161,13 @@ class Driver:
         return int(self._loop.state_of(ctypes.byref(row)))
 
 
-def _new_row(pid: int, thread: int) -> _Thread:
+def _new_row(pid: int, thread: int, role: Role) -> _Thread:
     folder = f"/proc/{pid}/task/{thread}"
     innermost = re.search(rb"^NSpid:.*\t(\d+)$", Path(folder, "status").read_bytes(), re.MULTILINE)
     own_id = int(innermost[1]) if innermost else thread
-    return _Thread(thread, pid, own_id, os.open(f"{folder}/stat", os.O_RDONLY), _pid_namespace(folder))
+    seldom = role == Role.KEEPER or (role == Role.X_SERVER and thread != pid)
+    stat_file = os.open(f"{folder}/stat", os.O_RDONLY)
+    return _Thread(thread, pid, own_id, stat_file, _pid_namespace(folder), seldom=seldom, serves=role != Role.PROGRAM)
 
 
 def _pid_namespace(thread_folder: str) -> int:

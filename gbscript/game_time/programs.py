@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import os
+import re
 import socket
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from dataclasses import replace
 from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.game_time import unsupported
 from gbscript.game_time.clock import VirtualClock
+from gbscript.game_time.driver import Role
 from gbscript.game_time.scheduler import Member, start_controllable
 from gbscript.processes.process import Process, Start
 from gbscript.processes.program import Limits, Program
@@ -20,6 +22,8 @@ from gbscript.x11.unread import peer_pid
 
 _WITHOUT_A_GPU = {"SDL_RENDER_DRIVER": "software"}
 """SDL's own renderer is three times as fast as OpenGL in software, and starts no threads."""
+_LOWEST_ID, _IDS, _SEED_STEP, _LAUNCH_STEP = 10_000, 20_000, 7919, 1009
+"""Process ids stay below every machine's limit, and differ from seed to seed and from launch to launch."""
 _LAST_HANG_TIMEOUT = 2.0
 """Real seconds that an instant may take once the session is closing."""
 
@@ -36,7 +40,7 @@ class GameTimePrograms(Programs):
         self._keepers: set[int] = set()
         self._foreign_display = False
         # An end is known only once its keeper has written it down, so each instant waits for the keepers too.
-        self._scheduler.add(Member("a keeper", self._keepers.__contains__))
+        self._scheduler.add(Member("a keeper", Role.KEEPER, self._keepers.__contains__))
 
     def set_hang_timeout(self, seconds: float) -> None:
         self.hang_timeout = self._scheduler.hang_timeout = seconds
@@ -44,7 +48,8 @@ class GameTimePrograms(Programs):
     def start_server(self, start: Start) -> Process:
         variables = self._scheduler.environment(start.environment.get("LD_PRELOAD", ""), server=True)
         process = self._start(replace(start, environment=start.environment | variables))
-        self._scheduler.add(Member(start.command[0], process.owns))
+        role = Role.X_SERVER if start.command[0] in ("Xvfb", "Xephyr") else Role.SERVER
+        self._scheduler.add(Member(start.command[0], role, process.owns))
         return process
 
     def use_foreign_server(self, connection: socket.socket) -> None:
@@ -54,7 +59,7 @@ class GameTimePrograms(Programs):
             message = "the virtual clock has to see the X server's process, and that of --display is out of sight"
             raise InvalidInput(message, "leave out --display")
         self._foreign_display = True
-        self._scheduler.add(Member("the X server", lambda pid: pid == server))
+        self._scheduler.add(Member("the X server", Role.SERVER, lambda pid: pid == server))
 
     def _start_program(self, name: str, start: Start, limits: Limits | None, real_time: bool) -> Process:
         if real_time or limits is None:
@@ -63,15 +68,25 @@ class GameTimePrograms(Programs):
         if fault := unsupported.fault_of_file(start.file):
             raise unsupported.refusal(name, fault)
         variables = self._scheduler.environment(start.environment.get("LD_PRELOAD", ""))
-        start = replace(start, environment=_WITHOUT_A_GPU | start.environment | variables)
+        start = replace(
+            start, environment=_WITHOUT_A_GPU | start.environment | variables, first_id=self._first_id(start)
+        )
         process = start_controllable(lambda: self._start(start))
         self._keepers |= process.keepers
 
         def kill() -> None:
             self.kill(next(program for program in self.launched if program.process is process))
 
-        self._scheduler.add(Member(name, process.owns, kill, limits.hang_timeout))
+        self._scheduler.add(Member(name, Role.PROGRAM, process.owns, kill, limits.hang_timeout))
         return process
+
+    def _first_id(self, start: Start) -> int | None:
+        """Returns the process id that a program is to see, or None if it is told another's, which it must reach."""
+        words = set(re.findall(r"\d+", " ".join([*start.command, *start.environment.values()])))
+        if any(str(program.id) in words for program in self.launched if not program.process.gone):
+            return None
+        earlier = sum(program.limits is not None for program in self.launched)
+        return _LOWEST_ID + (self._scheduler.state.seed * _SEED_STEP + earlier * _LAUNCH_STEP) % _IDS
 
     def launch(self, name: str, start: Start, limits: Limits | None, real_time: bool = False) -> Program:
         program = super().launch(name, start, limits, real_time)

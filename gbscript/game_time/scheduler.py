@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ from typing import TypeVar
 
 from gbscript.errors import Fault
 from gbscript.game_time import unsupported
-from gbscript.game_time.driver import Driver, Outcome, library_of, prepare_thread
+from gbscript.game_time.driver import Driver, Outcome, Role, library_of, prepare_thread
 from gbscript.game_time.shared_state import SECOND, SharedState
 from gbscript.language.durations import show_duration
 
@@ -31,9 +32,10 @@ class Member:
     """A program on game time, with all the processes that it starts."""
 
     name: str
+    role: Role
     owns: Callable[[int], bool]
     kill: Callable[[], None] | None = None
-    """None for the X server and the window manager, which are waited for but never refused or ended."""
+    """None for servers and keepers, which are waited for but never refused or ended."""
     hang_timeout: float | None = None
     """The real seconds for which it may work in one instant, or `math.inf`. None leaves that to the scheduler."""
 
@@ -49,28 +51,29 @@ class Scheduler:
         self._link, self._state_file = folder / "game-time.so", folder / "game-time.so.state"
         self.state = SharedState.create(self._state_file, seed, fps)
         self.hang_timeout, self.check = hang_timeout, check
+        self.keep: Callable[[Fault], Fault] = lambda fault: fault
+        """Is told of a hang, and returns the fault to raise."""
         self.longest_instant = math.inf
         """Real seconds after which any member counts as hung, whatever its own timeout."""
         self._members: list[Member] = []
-        self._driver = Driver(self.state, lambda pid: self._owner(pid) is not None)
+        self._driver = Driver(self.state, self._role_of)
         self._audited_images: dict[int, int] = {}
         self._audited_threads: dict[int, int] = {}
-        self._launched: set[int] = set()
         self._waits_due = self._timers_due = 0
 
     def environment(self, preloaded: str, server: bool = False) -> dict[str, str]:
         """Returns the variables that put the next program on game time. `preloaded` is its LD_PRELOAD otherwise."""
         if not self._link.exists():
             self._link.symlink_to(library_of("preload"))  # LD_PRELOAD cannot hold a space, as a home may have
-        if not server and not self._launched_processes():  # a game that is running would see the clocks skip
+        if not server and not self._running():  # a game that is running would see the clocks skip
             self.state.vary_loading_time()
         variables = {"LD_PRELOAD": f"{self._link} {preloaded}".strip()}
         return variables | ({"GBSCRIPT_CLOCK_SERVER": "1"} if server else {})
 
-    @property
-    def live(self) -> list[int]:
-        """The members' processes that were alive when they last settled."""
-        return list(self._driver.live)
+    def wait_for(self, thread: threading.Thread) -> None:
+        """Has every instant wait for a thread of gbscript's own that serves the programs."""
+        self._driver.own_threads.append(thread)
+        self._driver.list_threads()
 
     def add(self, member: Member) -> None:
         self._members.append(member)
@@ -80,7 +83,7 @@ class Scheduler:
         """Returns when the programs have done all that they can do without time passing."""
         self._run(self.state.now, settled=False)
 
-    def advance(self, instant: int, one_step: bool = True) -> None:
+    def advance(self, instant: int, one_step: bool) -> None:
         """Moves the settled programs to `instant`.
 
         It stops sooner at the instant in which a process starts or ends or, with `one_step`, at the first deadline.
@@ -105,8 +108,11 @@ class Scheduler:
     def _owner(self, pid: int) -> Member | None:
         return next((member for member in reversed(self._members) if member.owns(pid)), None)
 
-    def _launched_processes(self) -> list[int]:
-        return [pid for pid in self._driver.live if (member := self._owner(pid)) and member.kill]
+    def _running(self) -> bool:
+        return any(self._owner(pid) for pid in self._driver.programs)
+
+    def _role_of(self, pid: int) -> Role | None:
+        return member.role if (member := self._owner(pid)) else None
 
     def _run(self, limit: int, settled: bool) -> None:
         """Runs the programs up to `limit`, or to the end of an instant in which the machine's threads have changed."""
@@ -130,7 +136,7 @@ class Scheduler:
             self._refuse(self._uncontrolled_processes())
             for member in [member for member in busy if member.kill] or busy:
                 if taken > self._patience(member):
-                    raise self._freeze(member)
+                    raise self.keep(self._freeze(member))
         if stuck:
             self._driver.wake_next()
 
@@ -140,18 +146,17 @@ class Scheduler:
         changed = driver.images != self._audited_images or driver.threads != self._audited_threads
         if not changed and now < self._waits_due:
             return
-        if changed:
-            self._audited_threads, self._launched = driver.threads, set(self._launched_processes())
+        self._audited_threads, programs = driver.threads, driver.programs
         self._refuse(self._uncontrolled_processes())
         self._waits_due = now + _AUDIT_WAITS_EVERY
         reasons: dict[int, str | None] = {}
         waiting = self.state.waiting_threads()
         for thread, pid in driver.threads.items():
-            if pid in self._launched and thread not in waiting and not reasons.get(pid):
+            if pid in programs and thread not in waiting and not reasons.get(pid):
                 reasons[pid] = unsupported.fault_of_thread(thread, self.state)
         if changed or now >= self._timers_due:
             self._timers_due = now + _AUDIT_TIMERS_EVERY
-            reasons |= {pid: reasons.get(pid) or unsupported.fault_of_timers(pid) for pid in self._launched}
+            reasons |= {pid: reasons.get(pid) or unsupported.fault_of_timers(pid) for pid in programs}
         # A signal, or a program on real time, may have made a thread begin another wait meanwhile.
         if any(reasons.values()) and driver.undisturbed():
             self._refuse(reasons)

@@ -33,7 +33,7 @@ class SharedState(ctypes.Structure):
         *((name, ctypes.c_int64) for name in ("now", "monotonic_start", "date_start", "loading_time")),
         ("seed", ctypes.c_uint64),
         *((name, ctypes.c_int64) for name in ("fps", "draws_from", "undrawn", "resets", "driver")),
-        *((name, ctypes.c_int64) for name in ("out_of_slots", "slots_used")),
+        *((name, ctypes.c_int64) for name in ("server_awaited", "out_of_slots", "slots_used")),
         ("starts", ctypes.c_uint32 * 256),
         ("slots", _Slot * 4096),
     )

@@ -31,6 +31,7 @@ struct shared_state {
     int64_t undrawn;                  /* how many windows and textures lack draws, or were read while they did */
     int64_t resets;                   /* how often game time has been put back to 0 */
     int64_t driver;                   /* gbscript's process id */
+    volatile int64_t server_awaited;  /* whether a server is to post `fell_asleep`: most often its client runs on */
     int64_t out_of_slots;
     int64_t slots_used;
     uint32_t starts[NAMES];           /* how many processes have started, by the hash of their name */

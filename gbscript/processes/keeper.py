@@ -80,9 +80,10 @@ def main(channel: int, ends: int, held: int) -> None:
         return
     for descriptor in (0, *passed):
         os.close(descriptor)
-    _thread.start_new_thread(_end_with_the_run, (channel,))
-    with contextlib.suppress(BrokenPipeError):
+    with contextlib.suppress(ConnectionError):
         os.write(channel, b"%d %d" % (os.getpid(), first))
+        os.read(channel, 1)  # until gbscript has found the program, which must not be reaped before
+    _thread.start_new_thread(_end_with_the_run, (channel,))
     with contextlib.suppress(ChildProcessError):
         while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT):
             code = ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status

@@ -18,6 +18,7 @@ from pathlib import Path
 from gbscript.errors import InvalidInput, MachineError
 from gbscript.processes import keeper
 from gbscript.processes.logs import tail
+from gbscript.processes.process_ids import children, with_ids_from
 from gbscript.processes.sandbox import VARIABLES, confined
 from gbscript.processes.scheduling import shorten_turns
 
@@ -37,6 +38,8 @@ class Start:
     pass_fds: Sequence[int] = ()
     writable: Sequence[Path] | None = None
     """Puts it in a sandbox, in which it can write in these folders alone."""
+    first_id: int | None = None
+    """Where the process ids that it sees begin, if the machine allows it a pid namespace."""
 
     @property
     def file(self) -> Path:
@@ -66,11 +69,12 @@ class Process:
         if start.writable is not None:  # the sandbox shows the files that its command names
             named = [*command, str(start.file), *start.command[1:]]
             command = confined(named, start.writable, start.cwd or Path.cwd(), start.environment)
+        apart = start.first_id and with_ids_from(start.first_id, command)
         try:
             with theirs, start.log.open("ab") as output:
                 output.truncate(0)
                 self._keeper = subprocess.Popen(
-                    command,
+                    apart or command,
                     stdin=start.stdin,
                     stdout=output,
                     stderr=output,
@@ -85,9 +89,14 @@ class Process:
         if not answer[:1].isdigit():
             self._close()
             raise InvalidInput(f"cannot start {start.command[0]}: {answer or tail(start.log)}")
-        self._root, self.pid = map(int, answer.split())
-        self.keepers = {self._keeper.pid, self._root}
+        chain = [self._keeper.pid]
+        if apart:  # the keeper's ids are not ours: it is the last of the wrappers, which have one child each
+            for _ in range(1 if start.writable is None else 2):
+                chain += children(chain[-1])
+        self._root, self.pid = (chain[-1], children(chain[-1])[0]) if apart else map(int, answer.split())
+        self.keepers = {*chain, self._root}
         """The processes that stand between gbscript and this one."""
+        self._channel.sendall(b"\n")
         self.stdin = self._keeper.stdin
         shorten_turns(self.pid)
 

@@ -62,17 +62,18 @@ def restore(point: Checkpoint) -> None:
     """Plays up to a checkpoint, and raises StepFailure unless the screen is then as it was."""
     live, world = point.owner, point.owner.world
     # A game that draws into a texture once, or reads pixels back, comes out the same only with all its draws.
-    for draws_dropped_until in (point.at, 0.0):
+    for draws_dropped_until in (0.0,) if world.needs_all_draws else (point.at, 0.0):
         live.start_again(point.seed)
         with world.dropping_draws(draws_dropped_until):
             _play(point)
-        if _frame(world) == point.frame and world.now == point.at:
+        if _frame(world) == point.frame and world.now == point.at and not world.missed_draws:
             world.programs.put_back_folders(point.last_folders)
             world.programs.log_marks.update(point.log_marks)
             live.interpreter.names = dict(point.names)
             live.history.game_steps, live.history.actions = list(point.game_steps), list(point.actions)
             live.history.first_folders = point.first_folders
             return
+        world.needs_all_draws = True
     raise StepFailure(
         f"the game does not repeat: played again up to {show_duration(point.at)}, it shows another frame",
         "it may depend on something outside its home and the virtual clock, such as a file or the network",

@@ -47,6 +47,7 @@ class Display:
         new_link: Callable[[], DispatcherLink],
     ) -> None:
         self._programs = programs
+        self.fullscreen: FullscreenService | None = None
         with contextlib.ExitStack() as exits:
             server = None if existing else PrivateServer(programs.folder, wanted.size, programs.spawn_server, watch)
             if server:
@@ -74,7 +75,7 @@ class Display:
             if server and wanted.window_manager and wanted.window_manager != ["none"]:
                 self._start_manager(wanted.window_manager, clock, exits)
             elif server:
-                exits.callback(FullscreenService(address).close)
+                self.fullscreen = exits.enter_context(contextlib.closing(FullscreenService(address)))
             if server and not wanted.auto_repeat:
                 self.desktop.connection.stop_auto_repeat()
             # What a window manager keeps cannot be checked.

@@ -19,6 +19,7 @@ from gbscript.runtime import video
 from gbscript.runtime.display import Display
 from gbscript.runtime.world import World
 from gbscript.timeline.link import DispatcherLink
+from gbscript.x11.refresh_rate import set_refresh_rate
 
 
 class VirtualWorld(World):
@@ -32,7 +33,7 @@ class VirtualWorld(World):
 
     def _open(self) -> tuple[Programs, Clock]:
         programs = GameTimePrograms(self.check, self.seed, self.settings.fps)
-        programs.clock.scheduler.check = self._check_busy
+        programs.clock.scheduler.check, programs.clock.scheduler.keep = self._check_busy, self.keep
         return programs, programs.clock
 
     def _check_busy(self) -> None:
@@ -50,7 +51,11 @@ class VirtualWorld(World):
 
     def open_display(self) -> Display:
         if self.display is None:
-            super().open_display()
+            display = super().open_display()
+            if display.desktop.private:
+                set_refresh_rate(display.desktop.connection, self.settings.fps)
+            if display.fullscreen:
+                self.clock.scheduler.wait_for(display.fullscreen.thread)
             self._opened_at = self.clock.now()
         return super().open_display()
 
@@ -62,6 +67,13 @@ class VirtualWorld(World):
 
     def snapshot(self) -> Path | None:
         return self.programs.copy_folders()
+
+    def dropping_draws(self, until: float) -> contextlib.AbstractContextManager[object]:
+        return self.clock.dropping_draws(self.origin + until)
+
+    @property
+    def missed_draws(self) -> bool:
+        return self.clock.missed_draws
 
     def require_virtual(self, what: str) -> None:
         pass

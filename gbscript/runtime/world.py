@@ -56,6 +56,8 @@ class World:
         self.programs, self.clock = self._open()
         self.origin = self.clock.now()
         """The clock's instant from which `now` counts."""
+        self.needs_all_draws = False
+        """Whether the game has been seen to come out differently with `dropping_draws`."""
         self._fault: Fault | None = None
         self._checking = threading.RLock()
         self._monitors: dict[Hashable, Monitor] = {}
@@ -211,6 +213,11 @@ class World:
     def dropping_draws(self, until: float) -> contextlib.AbstractContextManager[object]:
         """Lets the game leave out its drawing, up to the last frames before the time `until`."""
         return contextlib.nullcontext()
+
+    @property
+    def missed_draws(self) -> bool:
+        """Whether the game lacks something that `dropping_draws` left out, though the screen may not show it yet."""
+        return False
 
     def require_virtual(self, what: str) -> None:
         raise InvalidInput(f"{what} needs the virtual clock", "give the script `clock: virtual`")

@@ -24,8 +24,8 @@ class FullscreenService:
         """The geometry to which each fullscreen window will return."""
         self._connection.root.change_attributes(event_mask=X.SubstructureNotifyMask)
         self._connection.focus()
-        self._thread = threading.Thread(target=self._serve, name="gbscript-fullscreen", daemon=True)
-        self._thread.start()
+        self.thread = threading.Thread(target=self._serve, name="gbscript-fullscreen", daemon=True)
+        self.thread.start()
 
     def _serve(self) -> None:
         with contextlib.suppress(error.ConnectionClosedError, OSError):
@@ -66,5 +66,5 @@ class FullscreenService:
     def close(self) -> None:
         with contextlib.suppress(OSError):
             self._connection.socket.shutdown(socket.SHUT_RDWR)
-        self._thread.join()
+        self.thread.join()
         self._connection.disconnect()

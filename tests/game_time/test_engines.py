@@ -1,12 +1,14 @@
 """Engines and graphics interfaces on game time."""
 
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import gbscript
+from gbscript.game_time.frames import recording_frames
 from tests.support.harness import ROOT
 
 GAMES = ROOT / "benchmarks/engine_games"
@@ -14,8 +16,7 @@ COUNTER = """
 local frames = 0
 function love.update() frames = frames + 1 end
 function love.keypressed(key)
-  print("frames " .. frames)
-  io.stdout:flush()
+  print("frames " .. frames .. " rate " .. select(3, love.window.getMode()).refreshrate)
   frames = 0
   love.window.setVSync(tonumber(key))
 end
@@ -25,7 +26,7 @@ local frames, canvas = 0, love.graphics.newCanvas()
 function love.draw()
   frames = frames + 1
   if frames < 20 then canvas:renderTo(function() love.graphics.clear(0, frames / 20, 0) end) end
-  love.graphics.draw(canvas)
+  if love.keyboard.isDown("c") then love.graphics.draw(canvas) end
 end
 """
 
@@ -51,7 +52,7 @@ def test_a_default_project_takes_keys_repeats_and_follows_the_seed(tmp_path, com
 def test_swaps_follow_the_refresh_rate_and_the_swap_interval(workspace):
     workspace.write(COUNTER, "main.lua")
     workspace.passes("""
-        clock: virtual
+        clock: {virtual: true, fps: 40}
         steps:
           - launch: {command: "love ${script_dir}", log: game.log}
           - wait_for_window
@@ -60,8 +61,10 @@ def test_swaps_follow_the_refresh_rate_and_the_swap_interval(workspace):
           - press_at: {at: 1105ms, key: "0"}
           - press_at: {at: 1205ms, key: "1"}
     """)
-    _, every, every_other, unpaced = map(int, re.findall(r"frames (\d+)", (workspace.out / "game.log").read_text()))
-    assert (every, every_other) == (30, 15) and unpaced > 50
+    _, every, every_other, unpaced = map(
+        int, re.findall(r"frames (\d+) rate 40", (workspace.out / "game.log").read_text())
+    )
+    assert (every, every_other) == (20, 10) and unpaced > 50
 
 
 @pytest.mark.long
@@ -75,24 +78,40 @@ def test_vulkan_presents_at_the_refresh_rate(tmp_path):
 @pytest.mark.long
 def test_egl_swaps_at_the_refresh_rate(tmp_path):
     with gbscript.Session(tmp_path, clock="virtual", report=False) as session:
-        session.execute([{"launch": {"command": "stdbuf -oL es2gears_x11", "as": "gears"}}, {"wait": "5100ms"}])
+        session.execute([{"launch": {"command": "es2gears_x11", "as": "gears"}}, {"wait": "5100ms"}])
         assert re.search(r"= (59|60)\.\d+ FPS", Path(session.names["gears"]["log"]).read_text())
 
 
-@pytest.mark.parametrize("drawn_once", [False, pytest.param(True, marks=pytest.mark.long)])
-def test_dropped_draws_leave_the_last_frame_as_it_was_or_are_reported(tmp_path, drawn_once):
-    (tmp_path / "main.lua").write_text(DRAWN_ONCE if drawn_once else (GAMES / "love/main.lua").read_text())
-
-    def play(dropping):
-        with gbscript.Session(tmp_path / "out", clock="virtual", report=False) as session:
-            clock, frames = session.context.clock, []
-            with clock.dropping_draws(clock.now() + dropping):
-                session.execute([{"launch": {"command": ["love", str(tmp_path)]}}, "wait_for_window"])
+def test_dropped_draws_leave_the_last_frame_as_it_was(tmp_path):
+    with gbscript.Session(tmp_path, clock="virtual", report=False) as session:
+        world, frames = session.world, []
+        for until in (0, 0.5):
+            session.reset(0)
+            with world.dropping_draws(until):
+                session.execute([{"launch": {"command": ["love", f"{GAMES}/love"]}}, "wait_for_window"])
                 for _ in range(2):
-                    clock.sleep(0.25)
-                    frames.append(session.context.desktop.capture().pixels.copy())
-            return frames, clock.missed_draws
+                    world.advance(0.25)
+                    frames.append(world.observe().copy())
+        assert not np.array_equal(frames[0], frames[2]) and np.array_equal(frames[1], frames[3])
+        assert not world.missed_draws
 
-    (drawn, _), (dropped, missed) = play(0), play(0.5)
-    assert [np.array_equal(*pair) for pair in zip(drawn, dropped, strict=True)] == [False, not drawn_once]
-    assert missed == drawn_once
+
+def test_restore_draws_a_texture_that_only_a_later_frame_shows(tmp_path):
+    (tmp_path / "main.lua").write_text(DRAWN_ONCE)
+    with gbscript.Session(tmp_path / "out", clock="virtual", report=False) as session:
+        session.execute([{"launch": {"command": ["love", str(tmp_path)]}}, "wait_for_window", {"wait": "500ms"}])
+        session.restore(session.checkpoint())
+        session.execute("- hold: {key: c, steps: [{wait_for: {color: '#00f200', timeout: 100ms, tolerance: 2}}]}")
+    assert session.record.passed
+
+
+@pytest.mark.parametrize("clock", ["virtual", "real"])
+def test_frames_are_recorded_with_the_processor_time_of_each(tmp_path, clock):
+    with gbscript.Session(tmp_path, clock=clock, report=False) as session:
+        world = session.world
+        session.execute([{"launch": {"command": [sys.executable, f"{GAMES}/in_pygame.py", "50"]}}, "wait_for_window"])
+        with recording_frames(world.display.desktop.address, world.clock, world.programs) as frames:
+            while len(frames) < 10:
+                world.advance(0.1)
+    assert sum(frame.processor_seconds for frame in frames) > 0
+    assert clock == "real" or np.diff([frame.at for frame in frames[1:]]) == pytest.approx(0.02, abs=1e-5)

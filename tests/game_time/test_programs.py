@@ -82,6 +82,26 @@ def test_a_program_in_a_pid_namespace_of_its_own_is_on_game_time(session):
     assert output_of(session, ["unshare", "-Urpf", sys.executable, "-S", "-c", code]) == ["18.0"]
 
 
+@pytest.mark.parametrize("sandbox", [False, True])
+def test_process_ids_repeat_and_follow_the_seed(tmp_path, sandbox):
+    if subprocess.run(["unshare", "-Urpf", "--mount-proc", "true"]).returncode:
+        pytest.skip("this machine allows no user namespace")
+    with gbscript.Session(tmp_path, clock="virtual", sandbox=sandbox, report=False) as session:
+        ids = []
+        for seed in (1, 2, 1):
+            session.reset(seed)
+            ids += [output_of(session, ["sh", "-c", "echo $$; cat /proc/$$/comm; sh -c 'echo $$'"]) for _ in range(2)]
+    assert ids[:2] == ids[4:] and len({first for first, _, _ in ids}) == 4 and ids[0][1] == "sh"
+
+
+def test_a_program_that_is_told_the_id_of_another_can_reach_it(session):
+    session.execute("""
+        - launch: {command: [sh, -c, "trap 'echo heard; exit' USR1; while sleep 0.1; do :; done"], as: listener}
+        - launch: {command: [sh, -c, "kill -USR1 ${listener.pid}"]}
+        - assert_log: {contains: heard, of: "${listener}"}
+    """)
+
+
 def test_a_run_step_costs_a_game_no_time(session):
     session.execute("""
         - launch: {command: [sh, -c, "while sleep 0.01; do echo tick; done"], as: ticker}

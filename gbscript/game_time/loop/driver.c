@@ -24,6 +24,8 @@ struct thread {
     int32_t stat_file;
     uint64_t namespace; /* 0 if it is hidden */
     uint64_t image;     /* of a process's first thread: changes when it loads another program; 0 once it has ended */
+    int64_t seldom;     /* it is read only after threads have started or ended, since nothing else wakes it */
+    int64_t serves;     /* it belongs to a server */
 };
 
 struct driver {
@@ -37,6 +39,7 @@ struct driver {
     int64_t instant_began; /* real time */
     int64_t work_began;    /* real time of the last waking */
     int64_t used;          /* the processor time of all, when they were last seen asleep */
+    int64_t just_listed;   /* not all have been seen asleep since `threads` was listed */
 };
 
 enum outcome { ASLEEP, AWAKE, CHANGED };
@@ -54,7 +57,8 @@ int64_t newest_id(struct driver *driver) {
 static int64_t processor_time(struct driver *driver) {
     int64_t sum = 0;
     for (struct thread *thread = driver->threads; thread < driver->threads + driver->count; thread++)
-        if (thread->id == thread->process) sum += read_clock(~(unsigned)thread->id << 3 | 2); /* clock_getcpuclockid */
+        if (thread->id == thread->process && !thread->seldom)
+            sum += read_clock(~(unsigned)thread->id << 3 | 2); /* the clock of clock_getcpuclockid */
     return sum;
 }
 
@@ -83,12 +87,15 @@ static enum outcome look(struct driver *driver) {
         int64_t used = processor_time(driver), first = driver->last_awake;
         for (int64_t step = 0; step < driver->count; step++) {
             int64_t index = (first + step) % driver->count;
+            if (driver->threads[index].seldom && !driver->just_listed) continue;
             enum outcome outcome = state_of(&driver->threads[index]);
-            if (outcome == AWAKE) driver->last_awake = index;
+            if (outcome == AWAKE) driver->last_awake = index, driver->state->server_awaited = driver->threads[index].serves;
             if (outcome != ASLEEP) return outcome;
         }
         driver->used = used;
-        if (used == processor_time(driver)) return newest_id(driver) == driver->newest_id ? ASLEEP : CHANGED;
+        if (used != processor_time(driver)) continue;
+        driver->just_listed = 0;
+        return newest_id(driver) == driver->newest_id ? ASLEEP : CHANGED;
     }
 }
 
@@ -130,6 +137,7 @@ int wake_next(struct driver *driver, int all_asleep) {
     first->woken = first->serial;
     while (!sem_trywait(&state->fell_asleep)) {}
     driver->last_awake = sleeper - driver->threads;
+    state->server_awaited = sleeper->serves;
     syscall(SYS_tgkill, sleeper->process, sleeper->id, WAKE_SIGNAL);
     return 1;
 }
@@ -148,25 +156,25 @@ static void await_sleeper(struct driver *driver) {
     while (!sem_trywait(&driver->state->fell_asleep)) {}
 }
 
+/* Moves the time to the next deadline and returns 1, unless `limit` comes first. */
+static int move_time(struct driver *driver, int64_t limit) {
+    int64_t next = driver->next_deadline < limit ? driver->next_deadline : limit;
+    if (next > driver->state->now) driver->state->now = next, driver->instant_began = driver->work_began;
+    return driver->next_deadline <= limit;
+}
+
 /* Lets the programs do the work of this instant and of every later one up to `limit`.
  *
  * Returns ASLEEP when that is done, CHANGED if the threads have to be listed anew, and AWAKE after `patience` of real
- * time. `settled` says that the programs are known to be asleep, with `next_deadline` true. */
+ * time. `settled` says that this instant's work is known to be done. */
 enum outcome run(struct driver *driver, int64_t limit, int64_t patience, int settled) {
     int64_t give_up = read_clock(CLOCK_MONOTONIC) + patience;
-    for (int yields = 0;; settled = 0) {
-        enum outcome outcome = settled ? ASLEEP : look(driver);
+    if (settled && !move_time(driver, limit)) return ASLEEP;
+    for (int yields = 0;;) {
+        enum outcome outcome = look(driver);
         if (outcome == CHANGED) return CHANGED;
-        if (outcome == ASLEEP) {
-            while (!wake_next(driver, !settled)) {
-                if (driver->next_deadline > limit) {
-                    if (driver->state->now < limit) driver->state->now = limit;
-                    return ASLEEP;
-                }
-                driver->state->now = driver->next_deadline;
-                driver->instant_began = driver->work_began;
-            }
-        }
+        while (outcome == ASLEEP && !wake_next(driver, 1))
+            if (!move_time(driver, limit)) return ASLEEP;
         if (outcome == AWAKE && yields++ < YIELDS && is_about_to_sleep(driver)) sched_yield();
         else await_sleeper(driver), yields = 0;
         if (read_clock(CLOCK_MONOTONIC) > give_up) return AWAKE;

@@ -64,7 +64,8 @@ static void announce_deadline(int64_t deadline) {
     if (!slot && !(slot = claim_slot())) return;
     slot->deadline = deadline;
     slot->serial++;
-    sem_post(&shared()->fell_asleep);
+    __sync_synchronize();
+    if (!is_server() || shared()->server_awaited) sem_post(&shared()->fell_asleep);
 }
 
 static void free_slot(void) {
