@@ -107,6 +107,9 @@ class Process:
             ends = [line.split() for line in os.pread(self._ends.fileno(), size, 0).splitlines()]
             self.returncode = next((int(code) for which, code in ends if which == b"first"), None)
             self.fault_signals = [-int(code) for which, code in ends if which == b"other"]
+            if self.returncode is not None and not self.members():  # the keeper is about to exit
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self._keeper.wait(1)
         return self.returncode
 
     def wait(self, timeout: float) -> int | None:

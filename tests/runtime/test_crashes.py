@@ -60,7 +60,8 @@ def test_an_exit_that_nothing_accepted_fails_even_after_a_stop(workspace, script
         CRASH.replace("]}", "], codes: -11}") + "- wait_for_exit",
         "- launch: [sh, -c, 'trap \"exit 9\" TERM; echo up; sleep 60']\n- assert_log: up\n- stop\n- wait: 50ms",
         "- launch: sleep 60\n- run: {command: 'false', codes: any}",
-        "- retry: [{launch: [sh, -c, 'test -e once || ! touch once']}, wait_for_exit]",
+        "- retry: [{launch: [sh, -c, 'test -e once || ! touch once']}, {wait_for_exit: {codes: any, as: end}}, "
+        "{assert: '${end.code == 0}'}]",
     ],
 )
 def test_an_end_that_the_script_caused_or_accepted_passes(workspace, steps):

@@ -124,6 +124,6 @@ def test_a_timeline_that_sent_nothing_fails_unless_the_script_allows_it(workspac
 
 def test_screenshots_whose_moments_have_passed_are_skipped(workspace):
     record = workspace.passes(
-        LATE % ("", "screenshot", "path: '${index}.png'") + "- screenshot: {at: 5.2s, path: a.png}"
+        LATE % (", max_skipped: 10", "screenshot", "path: '${index}.png'") + "- screenshot: {at: 5.2s, path: a.png}"
     )
     assert ([path.name for path in workspace.out.glob("*.png")], record.timelines[0]["skipped"]) == (["a.png"], 10)

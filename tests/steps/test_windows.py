@@ -246,7 +246,7 @@ def test_a_program_gets_an_openal_device(workspace, monkeypatch):
 @pytest.mark.parametrize(
     "script",
     re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/input.md").read_text(), re.DOTALL),
-    ids=["opening", "auto-repeat"],
+    ids=lambda script: script[:40],
 )
 def test_the_scripts_of_the_manual(workspace, script):
     workspace.passes(script)

@@ -25,7 +25,7 @@ def test_runs_side_by_side_get_only_their_own_keys(workspace):
 
 
 def test_a_crash_a_failure_and_an_invalid_script_stop_no_other(workspace):
-    workspace.write("- run: [sh, -c, 'sleep 1; kill -KILL $PPID; sleep 100']", "s/a_crash.gbs.yaml")
+    workspace.write("- run: [sh, -c, 'sleep 1; set -- $(cat /proc/$PPID/stat); kill -KILL $4']", "s/a_crash.gbs.yaml")
     workspace.write("- assert: ${1 > 2}", "s/b_failure.gbs.yaml")
     workspace.write("- wiat: 1s", "s/c_invalid.gbs.yaml")
     workspace.write("- write: {path: a.txt, text: one}", "s/one/same.gbs.yaml")
