@@ -15,11 +15,11 @@ import time
 from pathlib import Path
 
 import gbscript
-from gbscript.agents.environment import run_episode
+from gbscript.agents.environment import open_episode
 from gbscript.bundle import bundled_scripts
 from gbscript.runtime.options import Options
 from gbscript.steps.agent_loop.episode import Episode
-from gbscript.steps.agent_loop.turns import Reply
+from gbscript.steps.agent_loop.turns import ChosenAction
 
 SCRIPT = bundled_scripts()["pacman"]
 
@@ -31,11 +31,9 @@ def winning_moves(out: Path) -> list[str]:
 
 
 def milliseconds_a_turn(out: Path, moves: list[str], peer: bool, saving: bool) -> float:
-    seconds = []
-
     def ours(episode: Episode) -> None:
         for move in moves:
-            episode.step(Reply.choosing(move))
+            episode.step(ChosenAction(move))
         while saving and not (out / f"screenshots/seed-0/{len(moves):04}.png").exists():
             time.sleep(0.0002)
 
@@ -48,15 +46,12 @@ def milliseconds_a_turn(out: Path, moves: list[str], peer: bool, saving: bool) -
             for command in ["xdotool", "key", move.title()], capture:
                 subprocess.run(command, env=environment, check=True, capture_output=True)
 
-    def drive(episode: Episode) -> None:
-        episode.begin(record=saving and not peer)
+    with open_episode(SCRIPT, out, Options(), record=saving and not peer) as episode:
         began = time.perf_counter()
         (theirs if peer else ours)(episode)
-        seconds.append(time.perf_counter() - began)
-
-    assert run_episode(SCRIPT, out, Options(), drive).passed
+        seconds = time.perf_counter() - began
     assert (out / "game.log").read_text().endswith("won\n"), "a key was lost"
-    return 1000 * seconds[0] / len(moves)
+    return 1000 * seconds / len(moves)
 
 
 def main() -> None:

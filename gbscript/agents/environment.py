@@ -5,25 +5,26 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from gbscript.agents.model import KEY_VARIABLE
 from gbscript.checker.loading import find_script, load_script
-from gbscript.errors import GbscriptError, Interrupted, InvalidInput, MachineError, StepFailure
+from gbscript.errors import Interrupted, InvalidInput, MachineError, StepFailure
 from gbscript.interpreter.dry_run import plan_script
 from gbscript.interpreter.secrets import Secrets
 from gbscript.language.diagnostics import did_you_mean, shown_path
 from gbscript.language.values import brief
 from gbscript.machine import require_programs
 from gbscript.results.eval_record import SCRIPTS_PLAYER
-from gbscript.results.record import RunRecord
+from gbscript.runtime.live_run import Running
 from gbscript.runtime.options import Options
 from gbscript.runtime.resources import Resources
 from gbscript.runtime.session import Session
+from gbscript.runtime.virtual_world import world_for
 from gbscript.steps.agent_loop.episode import Episode
-from gbscript.steps.agent_loop.step import AgentLoop, needs_virtual_clock
+from gbscript.steps.agent_loop.step import AgentLoop
 
 ClockName = Literal["real", "virtual"]
 _ERRORS = {kind.exit_code: kind for kind in (StepFailure, InvalidInput, MachineError, Interrupted)}
@@ -45,8 +46,8 @@ class Environment:
         loops = [arguments for statement, arguments in plan.preparations.items() if statement.step is AgentLoop]
         if len(loops) != 1:
             raise InvalidInput(f"an environment has one agent_loop, and {shown_path(self.path)} has {len(loops)}")
-        if loops[0].get("turn_time") is not None and not (clock == "virtual" if clock else loaded.clock.virtual):
-            raise needs_virtual_clock()
+        if loops[0].get("turn_time") is not None and not world_for(loaded, clock).virtual:
+            raise InvalidInput("agent_loop's turn_time needs the virtual clock", "give the script `clock: virtual`")
         require_programs(loaded.requires)
         self.name = loaded.name
         self.shown_variables: dict[str, Any] = {
@@ -78,32 +79,33 @@ def _player_name(player: Any) -> str:
     return os.path.basename(player) if isinstance(player, str | Path) else SCRIPTS_PLAYER
 
 
-def run_episode(
-    script: Path,
-    out: Path,
-    options: Options,
-    driver: Callable[[Episode], None],
-    resources: Resources | None = None,
-    listed: bool = True,
-) -> RunRecord:
-    """Runs a script in a session that hands the episode to `driver`. Unless `listed`, passing steps leave no record."""
-    drivers = [driver]
+@contextlib.contextmanager
+def open_episode(
+    script: Path, out: Path, options: Options, resources: Resources | None = None, *, record: bool = True
+) -> Iterator[Episode]:
+    """Runs a script up to its `agent_loop`, and gives that episode begun. The script's other steps follow the block.
 
-    def drive_once(episode: Episode) -> None:
-        if not drivers:
+    Raises if the run fails, before, in or after the block. With `record`, the episode leaves a transcript.
+    """
+    reached = False
+
+    def stand_in(running: Running) -> Iterator[Episode]:
+        nonlocal reached
+        if reached:
             raise InvalidInput("an environment's agent_loop can run only once")
-        drivers.pop()(episode)
+        assert isinstance(running.step, AgentLoop)
+        with contextlib.closing(Episode(running.step, session.context)) as episode:
+            reached = True
+            episode.begin(record=record)
+            yield episode
+        # Later steps would fail for want of the game, and so let an agent that quits take its loss out of the means.
+        running.result, running.is_last = episode.sum_up(), episode.state.quit
 
-    options.driver, options.report = drive_once, False
+    options.report = False
     with Session(out, path=script, resources=resources, **vars(options)) as session:
-        session.context.programs.environment.pop(KEY_VARIABLE, None)  # what a program is not told, it cannot log
-        with contextlib.nullcontext() if listed else session.context.unrecorded():
-            session.run()
-    return session.close()
-
-
-def failure_of(record: RunRecord) -> GbscriptError:
-    """Returns why a run gave no finished episode."""
-    if record.passed:
-        return InvalidInput("the script ended without reaching its agent_loop")
-    return _ERRORS[record.exit_code]("\n".join(diagnostic.render() for diagnostic in record.diagnostics))
+        session.world.programs.environment.pop(KEY_VARIABLE, None)  # what a program is not told, it cannot log
+        yield from session.run_around(AgentLoop, stand_in)
+    if not (run := session.close()).passed:
+        raise _ERRORS[run.exit_code]("\n".join(diagnostic.render() for diagnostic in run.diagnostics))
+    if not reached:
+        raise InvalidInput("the script ended without reaching an agent_loop that is outside every loop and `retry`")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from gbscript.agents import eval_folder
 from gbscript.agents.comparison import model_differences, task_differences
-from gbscript.agents.environment import ClockName, Environment, failure_of, run_episode
+from gbscript.agents.environment import ClockName, Environment, open_episode
 from gbscript.agents.fingerprint import fingerprint
 from gbscript.agents.model import Model, ModelPlayer
 from gbscript.agents.seeds import spell_seeds
@@ -24,9 +24,7 @@ from gbscript.report.evaluation import write_evaluation_pages
 from gbscript.results.eval_record import FORMAT, EvalRecord, Row
 from gbscript.results.folder import Results
 from gbscript.runtime.options import Options
-from gbscript.steps.agent_loop.episode import Episode, play
 from gbscript.steps.agent_loop.transcript import TRANSCRIPT
-from gbscript.steps.agent_loop.turns import Player
 from gbscript.suite.job import Job, Outcome
 from gbscript.suite.workers import run_jobs
 
@@ -51,32 +49,20 @@ class EvaluationSettings:
 def play_episode(job: Job) -> tuple[Row, tuple[str, ...]]:
     """Plays one episode in a job's process. Returns its row of eval.json, and the scores that are proportions."""
     settings: EvaluationSettings = job.settings
-    ends: list[tuple[Row, tuple[str, ...]]] = []
-
-    def drive(episode: Episode) -> None:
-        extras: Row = {}
-        with contextlib.ExitStack() as exits:
-
-            def make_player() -> Player:
-                if settings.model is None:
-                    return episode.player()
-                player = exits.enter_context(contextlib.closing(ModelPlayer(settings.model, episode.prompt)))
-                extras["usage"] = player.usage
-                return player
-
-            state = play(episode, make_player)
-        assert episode.folder
-        path = episode.folder / TRANSCRIPT
-        name = eval_folder.episode_folder(Path(), job.variables["seed"])  # on a cluster, job.out is the worker's copy
-        extras["transcript"] = str(name / path.relative_to(job.out) if path.is_relative_to(job.out) else path)
-        scores = state.scores()
-        ends.append((scores | extras | scores, state.proportions))  # a metric may be called `usage`
-
-    options = Options(job.variables, timeout_scale=settings.timeout_scale, clock=settings.clock)
-    record = run_episode(job.script, job.out, options, drive)
-    if not (ends and record.passed):
-        raise failure_of(record)
-    return ends[0]
+    options, extras = Options(job.variables, timeout_scale=settings.timeout_scale, clock=settings.clock), Row()
+    with open_episode(job.script, job.out, options) as episode:
+        if settings.model:
+            with contextlib.closing(ModelPlayer(settings.model, episode.prompt)) as model:
+                extras["usage"] = model.usage
+                episode.play(model)
+        else:
+            episode.play(episode.player())
+    assert episode.folder
+    path = episode.folder / TRANSCRIPT
+    name = eval_folder.episode_folder(Path(), job.variables["seed"])  # on a cluster, job.out is the worker's copy
+    extras["transcript"] = str(name / path.relative_to(job.out) if path.is_relative_to(job.out) else path)
+    scores = episode.state.scores()
+    return scores | extras | scores, episode.state.proportions  # a metric may be called `usage`
 
 
 class Evaluation:

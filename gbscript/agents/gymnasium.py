@@ -46,7 +46,7 @@ class ScriptEnv(gymnasium.Env[Image, Any]):
         self._out = None if out is None else Path(os.path.abspath(out))
         self._runner = EpisodeRunner()
         self._paid = 0.0
-        # The collector may run in any thread, even the episode's own, which could not wait for itself.
+        # The collector may run in any thread, even in the middle of a turn.
         weakref.finalize(self, threading.Thread(target=self._runner.close).start).atexit = False
         # Only the real window knows its size, and a vector of environments asks before any reset.
         try:
@@ -55,9 +55,9 @@ class ScriptEnv(gymnasium.Env[Image, Any]):
             self.close()
             raise
         self._runner.end_episode()
-        self.prompt, self.actions = self._runner.prompt, tuple(self._runner.reader.parameters)
+        self.prompt, self.actions = self._runner.episode.prompt, tuple(self._runner.episode.reader.parameters)
         self.observation_space = spaces.Box(0, 255, self._frame.shape, np.uint8)
-        self.action_space = action_space(self._runner.reader)
+        self.action_space = action_space(self._runner.episode.reader)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Image, dict[str, Any]]:
         """Starts an episode. `options` sets the script's variables, for this episode only."""
@@ -73,13 +73,13 @@ class ScriptEnv(gymnasium.Env[Image, Any]):
             self._out.mkdir(parents=True, exist_ok=True)
             folder = Path(tempfile.mkdtemp(prefix=f"seed-{seed}-", dir=self._out))
         state = self._runner.reset(environment, seed, folder, record=folder is not None)
-        self.prompt, self._paid = self._runner.prompt, 0.0
+        self.prompt, self._paid = self._runner.episode.prompt, 0.0
         return self._observation(state), state.scores() | {"seed": seed}
 
     def step(self, action: Any) -> tuple[Image, float, bool, bool, dict[str, Any]]:
         if not self._runner.playing:
             raise gymnasium.error.ResetNeeded("call reset() before step(), and again once an episode is over")
-        state = self._runner.step(move_for(self._runner.reader, action))
+        state = self._runner.step(move_for(self._runner.episode.reader, action))
         reward, self._paid = state.reward - self._paid, state.reward
         truncated = state.out_of_turns and not state.done
         return self._observation(state), reward, state.done, truncated, state.scores()

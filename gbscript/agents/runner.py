@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import asyncio
+import atexit
 import contextlib
+import contextvars
 import ctypes
-import queue
 import tempfile
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
-from gbscript.agents.environment import Environment, failure_of, run_episode
-from gbscript.errors import Interrupted, InvalidInput
+from gbscript.agents.environment import Environment, open_episode
+from gbscript.errors import GbscriptError, Interrupted, InvalidInput
 from gbscript.runtime.options import Options
 from gbscript.runtime.resources import Resources
-from gbscript.steps.agent_loop.actions import ActionReader
 from gbscript.steps.agent_loop.episode import Episode
 from gbscript.steps.agent_loop.turns import EpisodeState, Move
 
@@ -27,58 +27,81 @@ def _return_free_memory() -> None:
 
 
 class EpisodeRunner:
-    """Plays episodes in turn on a display that it keeps. Each has a thread, which waits for replies in `agent_loop`."""
+    """Plays episodes in turn, in a world that it keeps. Any thread may call it."""
 
-    prompt: str
-    reader: ActionReader
+    episode: Episode
+    """The latest, which may be over."""
 
     def __init__(self) -> None:
-        self._thread: threading.Thread | None = None
+        self.playing = False
         self._options, self._resources = Options(), Resources(keep=True)
+        self._script = contextlib.ExitStack()
+        """Holds the script that waits at its agent_loop."""
+        self._context = contextvars.Context()
+        """The context variables of the waiting steps, apart from those of other runners in the same thread."""
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._given: object = None
-        self._replies: queue.SimpleQueue[Move | None] = queue.SimpleQueue()
-        self._outcomes: queue.SimpleQueue[EpisodeState | BaseException] = queue.SimpleQueue()
-        self._turn = threading.RLock()
-        """Held while an episode starts or ends, since a cancelled rollout may be closed in the middle of its reset."""
-
-    @property
-    def playing(self) -> bool:
-        return self._thread is not None and self._thread.is_alive()
+        self._lock = threading.RLock()
+        """A cancelled rollout may be closed in the middle of its reset or of a turn."""
 
     def reset(self, environment: Environment, seed: int, out: Path | None = None, *, record: bool) -> EpisodeState:
         """Starts an episode, and returns its first state. With no `out`, its results go to a temporary folder."""
-        with self._turn:
-            self.end_episode()
-            _return_free_memory()
-            self._replies, self._outcomes = queue.SimpleQueue(), queue.SimpleQueue()
-            self._options = Options(environment.given | {"seed": seed}, clock=environment.clock)
-            self._thread = threading.Thread(
-                target=self._execute, args=[environment, out, record], name="gbscript-episode", daemon=True
-            )
-            self._thread.start()
-        return self._outcome()
 
-    def step(self, reply: Move) -> EpisodeState:
+        def begin() -> None:
+            self._options = Options(environment.given | {"seed": seed}, clock=environment.clock, scratch=not out)
+            folder = out or self._scratch_folder(environment)
+            opened = open_episode(environment.path, folder, self._options, self._resources, record=record)
+            self.episode = self._script.enter_context(opened)
+
+        self.end_episode()
+        _return_free_memory()
+        atexit.unregister(self.close)
+        atexit.register(self.close)
+        return self._turn(begin)
+
+    def step(self, move: Move) -> EpisodeState:
         if not self.playing:
             raise InvalidInput("the episode is over; start another")
-        self._replies.put(reply)
-        return self._outcome()
+        return self._turn(lambda: self.episode.step(move))
 
     def end_episode(self) -> None:
-        """Ends the episode wherever it is, and waits for its `finally` steps and its cleaning up."""
-        with self._turn:
-            if self._thread:
-                self._replies.put(None)
-                self._options.cancellation.requested = True
-                self._thread.join()
+        """Ends the episode wherever it is, with its `finally` steps."""
+
+        def interrupt() -> None:
+            raise Interrupted("the episode was closed before its end")
+
+        self._options.cancellation.requested = True
+        with self._lock, contextlib.suppress(GbscriptError):
+            self._context.run(self._advance, interrupt)
 
     def close(self) -> None:
         """Ends the episode, and all that was kept for the next."""
-        with self._turn:
-            self.end_episode()
+        atexit.unregister(self.close)
+        self.end_episode()
+        with self._lock:
             self._resources.close()
             self._remove_scratch()
+
+    def _turn(self, work: Callable[[], object]) -> EpisodeState:
+        try:
+            with self._lock:
+                self._context.run(self._advance, work)
+        except Interrupted:
+            if threading.current_thread() is not threading.main_thread():
+                raise
+            self.close()  # Ctrl-C may have cut a request to the display in two
+            raise KeyboardInterrupt from None
+        return self.episode.state
+
+    def _advance(self, work: Callable[[], object]) -> None:
+        """Does some work of the episode. If that fails or ends the episode, the script is run to its end."""
+        self.playing = False
+        with contextlib.ExitStack() as ending:
+            ending.push(self._script)
+            work()
+            if not self.episode.state.over:
+                self.playing = True
+                ending.pop_all()
 
     def _scratch_folder(self, environment: Environment) -> Path:
         """Returns a temporary results folder: a new one, unless a program is going to be restarted in the last."""
@@ -93,42 +116,6 @@ class EpisodeRunner:
         if self._scratch:
             self._scratch.cleanup()
             self._scratch = None
-
-    def _outcome(self) -> EpisodeState:
-        try:
-            outcome = self._outcomes.get()
-        except KeyboardInterrupt:  # the turn in progress would otherwise answer the next call
-            self.close()
-            raise
-        if isinstance(outcome, EpisodeState) and not outcome.over:
-            return outcome
-        assert self._thread
-        self._thread.join()
-        if isinstance(outcome, BaseException):
-            raise outcome
-        return outcome
-
-    def _execute(self, environment: Environment, out: Path | None, record: bool) -> None:
-        """Runs the script. The last turn is answered only once the script has ended, as later steps may yet fail."""
-        ends: list[EpisodeState] = []
-
-        def drive(episode: Episode) -> None:
-            state = episode.begin(record=record)
-            self.prompt = episode.prompt
-            while not state.over:
-                self.reader = episode.reader
-                self._outcomes.put(state)
-                if (reply := self._replies.get()) is None:
-                    raise Interrupted("the episode was closed before its end")
-                state = episode.step(reply)
-            ends.append(state)
-
-        try:
-            folder = out or self._scratch_folder(environment)
-            run = run_episode(environment.path, folder, self._options, drive, self._resources, listed=bool(out))
-            self._outcomes.put(ends[0] if ends and run.passed else failure_of(run))
-        except BaseException as error:
-            self._outcomes.put(error)
 
 
 class RunnerPool:

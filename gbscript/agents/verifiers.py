@@ -54,7 +54,7 @@ class VerifiersEnv(vf.MultiTurnEnv):
         runner = await exits.enter_async_context(self._pool.runner())
         self._rollouts[state["trajectory_id"]] = runner, exits
         shown = await self._advance(state, lambda: runner.reset(self._environment, state["info"]["seed"], record=True))
-        state["prompt"] = [vf.SystemMessage(content=runner.prompt), *shown]
+        state["prompt"] = [vf.SystemMessage(content=runner.episode.prompt), *shown]
         return state
 
     async def get_model_response(self, state: vf.State, prompt: vf.Messages, *more: Any, **options: Any) -> Response:

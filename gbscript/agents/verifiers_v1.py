@@ -103,7 +103,7 @@ class ScriptPlay(vf.Env[ScriptPlayConfig]):
     async def run(self, task: SeedTask, agents: Any) -> None:
         async with self._pool.runner() as runner:
             state = await asyncio.to_thread(runner.reset, self._environment, task.data.seed, record=True)
-            prompt = task.data.system_prompt or runner.prompt
+            prompt = task.data.system_prompt or runner.episode.prompt
             data = PlayedData(**task.data.model_dump() | {"system_prompt": prompt, "history": self.config.history})
             async with agents.agent.interaction(PlayedTask(data, task.config)) as interaction:
                 trace = interaction.trace

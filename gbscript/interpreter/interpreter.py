@@ -7,6 +7,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from gbscript.checker.registry import describe_exception
@@ -26,6 +27,14 @@ from gbscript.timeline.events import Event
 class TooManyEvents(limits.PastLimit):
     def __init__(self) -> None:
         super().__init__("this timeline", limits.TIMELINE_EVENTS, "events")
+
+
+@dataclass
+class Nested:
+    """Steps that are to run in the scope that has just been entered, and what they give once it is left."""
+
+    steps: Block
+    result: Any = None
 
 
 class Executor(Places, Protocol):
@@ -99,6 +108,11 @@ class Interpreter:
         finally:
             self.script, self.names, self.depth = outer
 
+    @contextlib.contextmanager
+    def grouping(self, steps: Block) -> Iterator[Nested]:
+        with self._scope(self.script, self.names):
+            yield Nested(steps)
+
     def bind_steps(self, steps: Steps) -> Callable[[], None]:
         script, names = self.script, self.names
 
@@ -133,20 +147,32 @@ class Interpreter:
 
     def include(self, script: Included, names: dict[str, Any]) -> dict[str, Any]:
         assert isinstance(script, Script)
+        with self.including(script, names) as nested:
+            self.run_block(nested.steps)
+        return dict(nested.result)
+
+    @contextlib.contextmanager
+    def including(self, script: Script, names: dict[str, Any]) -> Iterator[Nested]:
         folders = {name: self.names[name] for name in ("out", "tmp")}
         with self._scope(script, script.initial_names(names | folders)):
             self.secrets.learn(script, self.names)
             failed = True
             try:
-                self.run_block(script.steps)
+                yield (nested := Nested(script.steps))
                 failed = False
             finally:
                 if script.final.statements:
                     self.run_final(failed)
-            return {name: value for name, value in self.names.items() if name not in BUILT_IN_NAMES}
+            nested.result = {name: value for name, value in self.names.items() if name not in BUILT_IN_NAMES}
 
     def call(self, definition: Defined, arguments: dict[str, Any]) -> Any:
         assert isinstance(definition, Definition)
+        with self.calling(definition, arguments) as nested:
+            self.run_block(nested.steps)
+        return nested.result
+
+    @contextlib.contextmanager
+    def calling(self, definition: Definition, arguments: dict[str, Any]) -> Iterator[Nested]:
         if self.depth >= limits.NESTING:
             message = f"steps are nested more than {limits.NESTING} deep"
             raise InvalidInput(message, "a defined step that calls itself needs an `if` that ends the calls")
@@ -158,8 +184,8 @@ class Interpreter:
         self.calls.append(definition)
         try:
             with self._scope(script, names):
-                self.run_block(definition.steps)
-                return definition.gives and definition.gives.fill(self.names)
+                yield (nested := Nested(definition.steps))
+                nested.result = definition.gives and definition.gives.fill(self.names)
         finally:
             self.calls.pop()
 

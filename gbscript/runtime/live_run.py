@@ -7,6 +7,7 @@ import functools
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +43,17 @@ _LISTED_IN_A_LOOP = 100
 """Once a loop has listed this many steps, the steps of its further turns are only counted."""
 _LEAST_TURN = 0.001
 """Seconds that a turn of a loop with a duration takes on a clock that would otherwise not move."""
+
+
+@dataclass
+class Running:
+    """A statement under way. There is no `step` if its `if` is false."""
+
+    step: Step | None
+    values: dict[str, Any]
+    result: Any = None
+    is_last: bool = False
+    """Set by a stand-in for the step, to leave out the steps that follow."""
 
 
 class LiveRun:
@@ -156,11 +168,20 @@ class LiveRun:
             STOPWATCH.reset(token)
 
     def run_step(self, statement: Statement) -> None:
+        with self.running(statement) as running:
+            if running.step:
+                running.result = running.step.run(self.context)
+
+    @contextlib.contextmanager
+    def running(self, statement: Statement) -> Iterator[Running]:
+        """Builds and records a statement's step, whose work the block does."""
         if statement.step and not issubclass(statement.step, PureStep):
             self.context.reactions.before_step(statement.step.keeps_frame)
         with self._reaching(statement, statement.name) as entry:
             step, values = self._begin(statement, entry)
+            running = Running(step, values)
             if not step:
+                yield running
                 return
             timeout = step.timeout * self.context.timeout_scale if isinstance(step, Waiting) else math.inf
             listed, self.world.programs.awaited_codes = self._evidence.listed, self.awaited_codes.get(statement, set())
@@ -168,7 +189,8 @@ class LiveRun:
                 self.history.step(statement.name, step, values, self.interpreter.script),
                 stoppable(self.world.check, timeout),
             ):
-                result = step.run(self.context)
+                yield running
+            result = running.result
             self.world.check()
             if not type(step).__module__.startswith("gbscript."):
                 result = to_jsonable_python(result, fallback=str)  # expressions must never meet a Python object

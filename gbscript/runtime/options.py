@@ -46,8 +46,6 @@ class Options:
     cancellation: Cancellation = field(default_factory=Cancellation)
     before_step: Callable[[Position], None] | None = None
     """Called with the place of each step and timeline that is reached, even one that is then skipped."""
-    driver: Callable[[Any], None] | None = None
-    """See Context.driver."""
     clock: Literal["real", "virtual"] | None = None
     """Overrides the kind of clock that the script asks for."""
     real_timeout: float | None = None

@@ -23,6 +23,7 @@ from gbscript.results.evidence import Evidence
 from gbscript.results.folder import Results, default_folder
 from gbscript.results.record import Recorder, RunRecord
 from gbscript.runtime import checkpoints
+from gbscript.runtime.around import Pause, StandIn, run_around
 from gbscript.runtime.awaited_exits import awaited_codes
 from gbscript.runtime.failures import Failures
 from gbscript.runtime.live_run import LiveRun
@@ -142,6 +143,14 @@ class Session:
             self.set_up()
             self._live.verify()
         return self.failures.first is None
+
+    def run_around(self, kind: type[Step], stand_in: StandIn[Pause]) -> Iterator[Pause]:
+        """Does what `run` does with a stand-in for one kind of step, and yields whatever the stand-in yields."""
+        with self.failures.catching():
+            self._begin_script()
+            yield from run_around(self._live, self._script.steps, kind, stand_in)
+            self.world.stop.start_timeout(0, None, 1)
+            self._live.verify()
 
     def set_up(self) -> None:
         """Runs the steps of the script at `path`, and leaves the game running. Raises if they fail."""

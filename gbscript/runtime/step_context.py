@@ -32,7 +32,7 @@ class StepContext:
         self.programs, self.clock, self.sleep = world.programs, world.clock, world.advance
         self.monitor, self.catch_up, self.require_virtual = world.monitor, world.catch_up, world.require_virtual
         self.out, self.tmp = evidence.results.folder, world.programs.tmp
-        self.timeout_scale, self.driver = options.timeout_scale, options.driver
+        self.timeout_scale = options.timeout_scale
         self.evaluate, self.assign, self.turns = interpreter.evaluate, interpreter.assign, interpreter.turns
         self.run_steps, self.include, self.call = interpreter.run_steps, interpreter.include, interpreter.call
         self.bind_steps, self.reactions = interpreter.bind_steps, Reactions()

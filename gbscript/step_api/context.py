@@ -69,8 +69,6 @@ class Context(Flow, Protocol):
     reactions: Reactions
     timeout_scale: float
     update_baselines: bool
-    driver: Callable[[Any], None] | None
-    """Set by a caller that wants to drive a step itself, as an agent does an episode."""
 
     @property
     def script_dir(self) -> Path: ...

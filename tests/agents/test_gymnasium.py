@@ -1,8 +1,12 @@
+import contextlib
 import gc
 import os
+import subprocess
+import sys
 import threading
 import weakref
 from pathlib import Path
+from traceback import walk_stack
 
 import gymnasium
 import numpy as np
@@ -20,7 +24,11 @@ FIFTEEN = Path(__file__).parents[2] / "examples/fifteen/fifteen.gbs.yaml"
 
 def test_check_env_passes_and_its_many_resets_leave_nothing_behind():
     def holdings():
-        return len(os.listdir("/proc/self/fd")), threading.active_count(), len(psutil.Process().children())
+        return (
+            len(os.listdir("/proc/self/fd")),
+            threading.active_count(),
+            len(psutil.Process().children(recursive=True)),
+        )
 
     with gymnasium.make("gbscript.agents.gymnasium:gbscript/Script-v0", script=PACMAN) as env:
         before = holdings()
@@ -54,7 +62,7 @@ def test_a_crashed_game_is_an_error_and_the_next_reset_works():
         env.reset(seed=0)
         with pytest.raises(InvalidInput, match="no action 4"):
             env.step(4)
-        (game,) = [child for child in psutil.Process().children() if "--seed=0" in child.cmdline()]
+        (game,) = [child for child in psutil.Process().children(recursive=True) if "--seed=0" in child.cmdline()]
         game.kill()
         with pytest.raises(StepFailure, match=r"killed by signal 9|has closed"):
             env.step(0)
@@ -84,11 +92,11 @@ def test_a_program_that_logs_nothing_is_an_environment_by_eval_and_by_gymnasium(
 def test_options_set_variables_and_a_restarted_game_equals_a_new_one():
     moves = ["left", "left", "up"]
     with ScriptEnv(PACMAN) as env:
-        children = psutil.Process().children()
+        children = psutil.Process().children(recursive=True)
         for seed in 1100, 7:
             seen = [env.reset(seed=seed)[0], *(env.step(move)[0] for move in moves)]
             assert np.array_equal(seen, expected(seed, moves)[0])
-        assert psutil.Process().children() == children
+        assert psutil.Process().children(recursive=True) == children
         env.reset(seed=7, options={"max_turns": 1})
         assert env.step("left")[3]
         with pytest.raises(InvalidInput, match="no variable 'max_turn'"):
@@ -141,7 +149,7 @@ def test_nothing_of_an_episode_reaches_the_next_on_a_kept_display(workspace):
         return {p.pid for p in found if word in p.info["cmdline"] and mark in p.info["environ"]}
 
     def server():
-        (found,) = [child for child in psutil.Process().children() if child.name() == "Xvfb"]
+        (found,) = [child for child in psutil.Process().children(recursive=True) if child.name() == "Xvfb"]
         return found
 
     mark = workspace.mark
@@ -157,3 +165,91 @@ def test_nothing_of_an_episode_reaches_the_next_on_a_kept_display(workspace):
             env.step("lock")
             env.reset()
             assert server() != first
+
+
+def test_the_loop_may_lie_in_an_included_definition_and_waits_in_no_thread(workspace):
+    workspace.write(
+        """
+        define:
+          play:
+            args: [n]
+            steps:
+              - group:
+                  - agent_loop:
+                      {prompt: Go., actions: {go: []}, settle: false, max_turns: "${n}", reward: "${turns}", as: end}
+            gives: ${end.reward}
+        steps: [play: {n: "${length}", as: reward}]
+        finally: [run: [sh, -c, 'echo inner >> $0/notes', "${script_dir}"]]
+        """,
+        "inner.gbs.yaml",
+    )
+    script = workspace.write("""
+        display: {size: 99x99}
+        steps:
+          - include: {path: inner.gbs.yaml, with: {length: 2}, as: inner}
+          - run: [sh, -c, 'echo $1 >> $0/notes', "${script_dir}", "${inner.reward}"]
+    """)
+    notes = workspace.folder / "notes"
+    with ScriptEnv(script) as first, ScriptEnv(script) as second:
+        notes.unlink()
+        first.reset(), second.reset()
+        assert not any(
+            "interpreter.py" in str(frame) for top in sys._current_frames().values() for frame in walk_stack(top)
+        )
+        assert [env.step("go")[3] for env in (first, second, first)] == [False, False, True]
+        assert notes.read_text().split() == ["inner", "2.0"]
+    assert notes.read_text().split() == ["inner", "2.0", "inner"]
+
+
+# It reads no event after its first key, or dies of it, or leaves in good order.
+ENDING_GAME = """
+    import os, sys, time, pygame
+    pygame.display.set_mode((64, 64))
+    while pygame.event.wait().type != pygame.KEYDOWN:
+        pygame.display.flip()
+    {"freeze": lambda: time.sleep(1e6), "crash": os.abort, "quit": sys.exit}[sys.argv[1]]()
+"""
+
+
+@pytest.mark.parametrize(("ending", "error"), [("freeze", "is frozen"), ("crash", "signal 6"), ("quit", None)])
+def test_a_broken_game_is_an_error_and_a_closed_one_an_ended_episode(workspace, ending, error):
+    script = workspace.write(f"""
+        clock: virtual
+        steps:
+          - launch: ["${{python}}", {workspace.write(ENDING_GAME, "game.py")}, {ending}]
+          - wait_for_window
+          - agent_loop:
+              prompt: Go.
+              actions: {{pick: {{args: {{n: int}}, steps: [press: a, assert_log: {{contains: picked, timeout: 1s}}]}}}}
+              turn_time: 100ms
+              observe: [look: {{exit: true, as: over}}]
+              reward: ${{turns}}
+          - ocr_find: Final score
+    """)
+    with ScriptEnv(script) as env, pytest.raises(StepFailure, match=error) if error else contextlib.nullcontext():
+        env.reset()
+        assert env.step("pick 1")[1:4] == (1, True, False)
+
+
+def test_ctrl_c_in_a_turn_and_an_exit_in_mid_episode_leave_nothing(workspace):
+    script = workspace.write("""
+        display: {size: 99x99}
+        steps:
+          - launch: sleep 300
+          - agent_loop: {prompt: Go., actions: {wait: [wait: 5m]}, settle: false, reward: 0}
+    """)
+    program = f"""
+        import signal
+        from gbscript.agents.gymnasium import ScriptEnv
+        env = ScriptEnv({str(script)!r})
+        env.reset()
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        try:
+            env.step("wait")
+        except KeyboardInterrupt:
+            print(env.reset()[1]["turns"])
+    """
+    command = [sys.executable, workspace.write(program, "train.py")]
+    done = subprocess.run(command, env=workspace.environment, capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.stderr, workspace.processes()) == ("0\n", "", [])

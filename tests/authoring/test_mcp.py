@@ -57,6 +57,7 @@ async def write_a_script(workspace):
         tools = {tool.name: tool.model_dump(by_alias=True)["inputSchema"] for tool in (await client.list_tools()).tools}
         assert {name: schema.get("required") for name, schema in tools.items()} == {
             "execute": ["steps"], "look": None, "steps": None, "check": None, "save_script": ["path"], "reset": None,
+            "checkpoint": None, "restore": None,
         }  # fmt: skip
         assert "click: " in (await call("steps")).text
         assert json.loads((await call("steps", name="wait")).text)["arguments"][0]["name"] == "duration"
@@ -97,6 +98,15 @@ async def write_a_script(workspace):
         assert "interrupted" in (await waiting).text
         large = await call("look")
         assert large.pictures[0].shape == (720, 1280, 3) and "multiply a point in it by 1.5" in large.text
+
+        assert "virtual" in (await call("checkpoint", failed=True)).text
+        await call("reset", size="640x480", clock="virtual")
+        [start] = (await call("execute", steps=GAME + "- wait: 1s")).pictures
+        await call("checkpoint", name="start")
+        assert ((await call("execute", steps="[press: Left, wait: 1s]")).pictures[0] != start).any()
+        assert "did you mean 'start'?" in (await call("restore", name="stat", failed=True)).text
+        assert np.array_equal((await call("restore", name="start")).pictures[0], start)
+        assert "press" not in (await call("save_script", path="back.gbs.yaml")).text
 
 
 def test_a_client_plays_a_game_and_saves_a_script_that_passes(workspace):

@@ -111,6 +111,14 @@ def serve(tools: SessionTools, cancellation: Cancellation) -> NoReturn:
         """Save the steps that have passed in this session as a script for `gbscript run`, named like NAME.gbs.yaml."""
         return await worker.call(tools.save_script, path)
 
+    async def checkpoint(name: str = "last") -> CallToolResult:
+        """Remember this instant of the game under a name, for `restore`. It needs the virtual clock: see `reset`."""
+        return await worker.call(tools.checkpoint, name)
+
+    async def restore(name: str = "last") -> CallToolResult:
+        """Return to a checkpoint: its frame, game time and names. The steps since then leave the script to be saved."""
+        return await worker.call(tools.restore, name)
+
     async def reset(size: str | None = None, clock: Literal["real", "virtual"] | None = None) -> CallToolResult:
         """Stop any steps under way, end the programs, forget all steps and names, and start afresh.
 
@@ -119,7 +127,7 @@ def serve(tools: SessionTools, cancellation: Cancellation) -> NoReturn:
         worker.stop_calls()
         return await worker.call(tools.reset, size, clock)
 
-    for tool in (execute, look, steps, check, save_script, reset):
+    for tool in (execute, look, steps, check, save_script, checkpoint, restore, reset):
         server.add_tool(tool)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: worker.exit(Interrupted.exit_code))

@@ -28,6 +28,7 @@ from gbscript.language.nodes import Document, Mapping
 from gbscript.report.frames import file_of
 from gbscript.results.folder import REPORT, written_whole
 from gbscript.results.record import Entry
+from gbscript.runtime.checkpoints import Checkpoint
 from gbscript.runtime.options import Options
 from gbscript.runtime.session import Session
 from gbscript.vision.files import read_rgb
@@ -60,6 +61,7 @@ class SessionTools:
         self._out, self._size, self._options = out, size, options
         self._session: Session | None = None
         self._saved: dict[Path, bytes] = {}
+        self._checkpoints: dict[str, Checkpoint] = {}
 
     def execute(self, steps: str) -> Answer:
         session = self._open()
@@ -125,6 +127,22 @@ class SessionTools:
             lines.append(f"warning: the script uses script_dir. {moved}")
         return Answer("\n".join(lines))
 
+    def checkpoint(self, name: str) -> Answer:
+        if self._options.clock != "virtual":
+            raise InvalidInput("a checkpoint needs the virtual clock", "call `reset` with the clock `virtual`")
+        point = self._checkpoints[name] = self._open().checkpoint()
+        return Answer(f"The checkpoint '{name}' is at {show_duration(point.at)} of game time.")
+
+    def restore(self, name: str) -> Answer:
+        if (point := self._checkpoints.get(name)) is None:
+            hint = did_you_mean(name, self._checkpoints, "the checkpoints are")
+            raise InvalidInput(f"this session has no checkpoint '{name}'", hint)
+        self._open().restore(point)
+        view = self.look()
+        return Answer(
+            f"The game is back at '{name}', {show_duration(point.at)} of game time. {view.text}", view.pictures
+        )
+
     def reset(self, size: str | None, clock: Literal["real", "virtual"] | None) -> Answer:
         size, options = size or self._size, dataclasses.replace(self._options, clock=clock or self._options.clock)
         fresh = self._new_session(size, options)  # first, so that a bad size costs no work
@@ -134,7 +152,7 @@ class SessionTools:
 
     def close(self) -> str | None:
         """Ends the session's programs and display, and returns a sentence that says where its report is."""
-        session, self._session = self._session, None
+        session, self._session, self._checkpoints = self._session, None, {}
         if session is None:
             return None
         record = session.close()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ import cv2
 
 from gbscript.errors import Fault, InvalidInput, StepFailure, WindowGone
 from gbscript.geometry import Box, Image
-from gbscript.language.diagnostics import error_at
+from gbscript.language.diagnostics import error_at, shown_path
 from gbscript.language.durations import show_duration
 from gbscript.language.values import brief
 from gbscript.step_api.arguments import Deferred, Steps
@@ -36,7 +36,7 @@ _TIME_SLACK = 0.001
 
 
 class Episode:
-    """An `agent_loop` that waits for its agent. `begin` sets the prompt and the reader, which depend on the window."""
+    """An `agent_loop` turn by turn. `begin` sets the prompt and the reader, which depend on the window."""
 
     prompt: str
     reader: ActionReader
@@ -71,7 +71,7 @@ class Episode:
 
         return scripts_player(self._loop.player, self.reader, self._seed, evaluate)
 
-    def begin(self, *, record: bool = True) -> EpisodeState:
+    def begin(self, *, record: bool = True) -> None:
         """Captures the first frame. With `record`, the episode leaves frames, a transcript and a replay in `folder`."""
         if record:
             parent = self._loop.screenshot_dir or self._ctx.out / "screenshots"
@@ -85,7 +85,12 @@ class Episode:
         self.prompt = self._loop.prompt
         if self.reader.takes_arguments:
             self.prompt = f"{self.prompt.rstrip()}\n\n{self.reader.instructions()}"
-        return self._update_state(frame, {"seed": self._seed, "prompt": self.prompt})
+        self._update_state(frame, {"seed": self._seed, "prompt": self.prompt})
+
+    def play(self, player: Player) -> None:
+        """Plays the episode to its end."""
+        while not self.state.over:
+            self.step(player(self.state.frame))
 
     def step(self, move: Move) -> EpisodeState:
         """Plays one turn, and returns once its outcome has been drawn and captured."""
@@ -128,6 +133,15 @@ class Episode:
             return True
         launched = [program for program in self._ctx.programs.launched if program.limits]
         return bool(launched) and all(program.ended() for program in launched)
+
+    def sum_up(self) -> dict[str, Any]:
+        """Puts the last frame and the scores in the run's record, and returns the step's result."""
+        scores = self.state.scores()
+        self._ctx.show(self.state.frame)
+        self._ctx.say(", ".join(f"{name} {value:.4g}" for name, value in scores.items()))
+        if self.folder:
+            self._ctx.say(f"frames, transcript and replay: {shown_path(self.folder)}")
+        return scores | {"done": self.state.done, "folder": self.folder and str(self.folder)}
 
     def close(self) -> None:
         self._hold_only(())
@@ -264,12 +278,3 @@ class Episode:
             subject = "the reward" if name == "reward" else name
             raise error_at(expression.template.position, f"{subject} must be a number, not {brief(value)}")
         return value
-
-
-def play(episode: Episode, make_player: Callable[[], Player]) -> EpisodeState:
-    """Plays an episode to its end. The player is made once the episode has begun and knows its prompt."""
-    state = episode.begin()
-    player = make_player()
-    while not state.over:
-        state = episode.step(player(state.frame))
-    return state

@@ -7,16 +7,9 @@ import importlib
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
-from gbscript.errors import InvalidInput
-from gbscript.language.diagnostics import shown_path
 from gbscript.step_api.base import Step
 from gbscript.step_api.context import Context
 from gbscript.steps.agent_loop.settings import GIVEN_NAMES, LoopSettings
-
-
-def needs_virtual_clock() -> InvalidInput:
-    hint = "give the script `clock: virtual`, or pass --clock virtual"
-    return InvalidInput("agent_loop's turn_time needs the virtual clock, and this run is on the real one", hint)
 
 
 class AgentLoop(LoopSettings, Step):
@@ -41,21 +34,14 @@ class AgentLoop(LoopSettings, Step):
 
     @classmethod
     def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
-        if arguments.get("turn_time") is not None and not ctx.clock.virtual:
-            raise needs_virtual_clock()
+        if arguments.get("turn_time") is not None:
+            ctx.require_virtual("agent_loop's turn_time")
         importlib.import_module("gbscript.steps.agent_loop.episode")
 
     def run(self, ctx: Context) -> dict[str, Any]:
-        from gbscript.steps.agent_loop.episode import Episode, play
+        from gbscript.steps.agent_loop.episode import Episode
 
         with contextlib.closing(Episode(self, ctx)) as episode:
-            if ctx.driver:
-                ctx.driver(episode)
-            else:
-                play(episode, episode.player)
-        state = episode.state
-        ctx.show(state.frame)
-        ctx.say(", ".join(f"{name} {value:.4g}" for name, value in state.scores().items()))
-        if episode.folder:
-            ctx.say(f"frames, transcript and replay: {shown_path(episode.folder)}")
-        return state.scores() | {"done": state.done, "folder": episode.folder and str(episode.folder)}
+            episode.begin()
+            episode.play(episode.player())
+        return episode.sum_up()
