@@ -17,7 +17,7 @@ from gbscript.authoring.targets import window_step, window_titled
 from gbscript.authoring.transcription import Transcription, transcribe
 from gbscript.errors import StepFailure
 from gbscript.runtime.script_writer import to_yaml
-from gbscript.x11.connection import Address, ServerGone, server_alive
+from gbscript.x11.connection import Address, Connection, ServerGone, server_alive
 from gbscript.x11.desktop import Desktop
 from gbscript.x11.recording import Recording
 from gbscript.x11.windows import Window
@@ -77,7 +77,7 @@ def _opening(desktop: Desktop, window: Window, title: str) -> Iterator[str]:
     if command:
         yield "# With --set launch=true, it starts the program itself."
         yield "vars: {launch: false}"
-    yield f"display: {to_yaml({'size': f'{desktop.screen.w}x{desktop.screen.h}'} | _layout(desktop))}"
+    yield f"display: {to_yaml({'size': f'{desktop.screen.w}x{desktop.screen.h}'} | layout_of(desktop.connection))}"
     yield "steps:"
     if command:
         yield from (
@@ -97,9 +97,8 @@ def _command_of(window: Window) -> dict[str, object]:
         return {}
 
 
-def _layout(desktop: Desktop) -> dict[str, str]:
-    """Steps name keys by their first layout, and Shift with a key gives another character on another."""
-    connection = desktop.connection
+def layout_of(connection: Connection) -> dict[str, str]:
+    """Returns the `display` setting for a server's first keyboard layout, by which steps name keys."""
     names = connection.root.get_property(connection.get_atom("_XKB_RULES_NAMES"), X.AnyPropertyType, 0, 1024)
     fields = bytes(names.value).decode("latin-1").split("\0") if names else []
     layout, variant = (field.split(",")[0] for field in [*fields[2:4], "", ""][:2])

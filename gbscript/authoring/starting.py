@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import re
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from gbscript import bundle
@@ -14,7 +17,7 @@ from gbscript.checker.schema import script_schema
 from gbscript.checker.script import script_name
 from gbscript.errors import InvalidInput, MachineError
 from gbscript.language.diagnostics import did_you_mean
-from gbscript.runtime.script_writer import to_yaml
+from gbscript.runtime.script_writer import Source, WrittenStep, literal, to_yaml
 
 _STARTER = Path(__file__).with_name(f"starter{bundle.SUFFIX}")
 _SCHEMA = "script.schema.json"
@@ -25,6 +28,26 @@ _EXAMPLE = re.compile(r"\.\./examples/([\w-]+)(/?)")
 def schema_line() -> str:
     """Points an editor to the installed schema, so that it needs no network."""
     return f"{_MODELINE}{(bundle.GRAMMAR / _SCHEMA).as_uri()}"
+
+
+def launch_step(command: Sequence[str], script: Path) -> WrittenStep:
+    """Returns the step by which a script starts a command in the current folder. Nearby paths become relative."""
+    here, folder = Path.cwd(), script.parent.resolve()
+
+    def from_script(path: Path) -> str:
+        return "${script_dir}" + literal(f"/{os.path.relpath(path, folder)}").removesuffix("/.")
+
+    def portable(word: str) -> Source:
+        option, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
+        path, near = Path(os.path.normpath(value)), [top for top in (here, folder) if top.parent != top]
+        if path.is_absolute() and path.name and (folder.is_relative_to(path) or any(map(path.is_relative_to, near))):
+            return Source(literal(option + equals) + from_script(path))
+        return Source("${python}") if word == sys.executable else literal(word)
+
+    first, *rest = command
+    words = [os.path.abspath(first) if "/" in first else first, *rest]  # or it would be looked for beside the script
+    related = os.path.commonpath([here, folder]) != "/"
+    return "launch", {"command": list(map(portable, words)), "cwd": Source(from_script(here)) if related else str(here)}
 
 
 def write_starter(name: Path) -> Path:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from gbscript.errors import InvalidInput
-from gbscript.runtime.script_writer import step_line
-from gbscript.timeline.events import BUTTONS
+from gbscript.results.record import Entry
+from gbscript.runtime.script_writer import actions_of, joined_actions, step_line, timeline_of
+from gbscript.timeline import trace
 from gbscript.x11.keysyms import name_of, parse_chord
 
 if TYPE_CHECKING:
@@ -27,20 +28,6 @@ _TIE_MS = 0.01
 """The server's clock counts whole milliseconds. Events that share one are set this far apart, to keep their order."""
 _MODIFIERS = {"Control_L": "ctrl", "Shift_L": "shift", "Alt_L": "alt", "Super_L": "super", "ISO_Level3_Shift": "altgr"}
 _SHORT_NAMES = _MODIFIERS | {"Return": "enter", "Escape": "esc", "+": "plus"}
-_BUTTON_NAMES = {number: name for name, number in BUTTONS.items()}
-_WHEEL = {4: "up", 5: "down", 6: "left", 7: "right"}
-
-
-@dataclass
-class _Gesture:
-    """A move, or keys or a button from down to up."""
-
-    first: Input
-    began: float
-    ended: float
-    keys: list[str] = field(default_factory=list)
-    places: tuple[int, int] = (0, 0)
-    """Where its last press and its first release stand among all events."""
 
 
 @dataclass
@@ -53,8 +40,9 @@ class Transcription:
 def transcribe(inputs: Sequence[Input]) -> Transcription:
     ordered = sorted(inputs, key=lambda event: event.ms)
     left_out = {_description(event) for event in ordered if not _playable(event)}
-    gestures = _gestures(list(_thinned([event for event in ordered if _playable(event)])))
-    return Transcription(list(_steps(_with_chords(gestures))), sorted(left_out))
+    sent = list(_trace(list(_thinned([event for event in ordered if _playable(event)]))))
+    actions = joined_actions(actions_of(sent, sent[-1].at if sent else 0))
+    return Transcription(list(_lines(_with_chords(actions))), sorted(left_out))
 
 
 def _key_name(keysym: int) -> str | None:
@@ -69,7 +57,7 @@ def _key_name(keysym: int) -> str | None:
 def _playable(event: Input) -> bool:
     if event.action.startswith("key"):
         return _key_name(event.keysym) is not None
-    return event.action == "move" or event.code in _BUTTON_NAMES or event.code in _WHEEL
+    return event.action == "move" or event.code in trace.BUTTON_NAMES
 
 
 def _description(event: Input) -> str:
@@ -107,65 +95,45 @@ def _distance(point: tuple[int, int], start: tuple[int, int], end: tuple[int, in
     return math.dist(point, (start[0] + share * dx, start[1] + share * dy))
 
 
-def _gestures(inputs: list[Input]) -> list[_Gesture]:
-    gestures: list[_Gesture] = []
-    held: dict[tuple[str, int], _Gesture] = {}
+def _trace(inputs: list[Input]) -> Iterator[trace.Input]:
+    """Yields the inputs with a short lead-in, each at a moment of its own. A click has a move to its point."""
     skipped = max(0, inputs[0].ms - _LONGEST_LEAD_IN_MS) if inputs else 0
     now = -math.inf
-    for place, event in enumerate(inputs):
+    for event in inputs:
         now = max(event.ms - skipped, now + _TIE_MS)
         device, _, way = event.action.partition("_")
-        if way == "up":
-            gesture = held.pop((device, event.code))
-            gesture.ended, gesture.places = now, (gesture.places[0], place)
-        else:
-            keys = [_key_name(event.keysym) or ""] if device == "key" else []
-            gestures.append(_Gesture(event, now, now, keys, (place, place)))
-            if way == "down":
-                held[device, event.code] = gestures[-1]
-    for gesture in held.values():  # the server went away under them
-        gesture.ended = now
-    return gestures
+        if event.action in ("move", "button_down"):
+            yield trace.Input(now / 1000, "pointer", "to", event.point)
+        if way:
+            control = _key_name(event.keysym) or "" if device == "key" else trace.BUTTON_NAMES[event.code]
+            yield trace.Input(now / 1000, device, control, way == "down")
 
 
-def _with_chords(gestures: list[_Gesture]) -> list[_Gesture]:
-    """Merges into chords the keys that went down in order and up in reverse, as a chord's keys do."""
-    merged: list[_Gesture] = []
-    for inner in gestures:
-        outer = merged[-1] if merged else inner
-        nested = outer.keys and inner.keys and inner.places == (outer.places[0] + 1, outer.places[1] - 1)
-        if nested and max(inner.began - outer.began, outer.ended - inner.ended) < _CHORD_MS + 0.5:
-            outer.keys, outer.places = outer.keys + inner.keys, inner.places
+def _with_chords(actions: list[Entry]) -> list[Entry]:
+    """Merges into chords the keys that went down in order and up in reverse, with nothing in between."""
+    moments = sorted({action[end] for action in actions for end in ("at_ms", "end_ms")})
+    following = dict(itertools.pairwise(moments))
+    merged = actions[:1]
+    for outer, inner in itertools.pairwise(actions):
+        chord = merged[-1]
+        nested = following.get(outer["at_ms"]) == inner["at_ms"] and following.get(inner["end_ms"]) == outer["end_ms"]
+        close = max(inner["at_ms"] - chord["at_ms"], chord["end_ms"] - inner["end_ms"]) < _CHORD_MS + 0.5
+        if nested and close and outer["step"] == inner["step"] == "press_at":
+            merged[-1] = chord | {"arguments": {"key": f"{chord['arguments']['key']}+{inner['arguments']['key']}"}}
         else:
             merged.append(inner)
     return merged
 
 
-def _steps(gestures: list[_Gesture]) -> Iterator[str]:
-    modifiers: list[_Gesture] = []
-    for gesture in gestures:
-        modifiers = [held for held in modifiers if held.ended > gesture.began]
-        name, arguments = _step(gesture)
-        line = step_line(name, {"at": _duration(gesture.began)} | arguments)
-        if gesture.keys and set(gesture.keys) <= set(_MODIFIERS.values()):
-            modifiers.append(gesture)
-        elif modifiers and name != "move":
-            # A hand presses a chord's keys one after another, and each keeps its own moment.
-            line += "  # " + "+".join(key for part in (*modifiers, gesture) for key in part.keys or [name])
+def _lines(actions: list[Entry]) -> Iterator[str]:
+    """Yields each action's step. A hand presses a chord's keys one after another, so a comment names the chord."""
+    modifiers: list[Entry] = []
+    for action in actions:
+        modifiers = [held for held in modifiers if held["end_ms"] > action["at_ms"]]
+        line = step_line(*next(timeline_of([action], 0, action["end_ms"])))
+        key = action["arguments"].get("key", action["step"])
+        if set(key.split("+")) <= set(_MODIFIERS.values()):
+            modifiers.append(action)
+        elif modifiers and key != "move":
+            line += "  # " + "+".join([*(held["arguments"]["key"] for held in modifiers), key])
         yield line
-
-
-def _step(gesture: _Gesture) -> tuple[str, dict[str, Any]]:
-    first, hold = gesture.first, {"hold": _duration(gesture.ended - gesture.began)}
-    if gesture.keys:
-        return "press_at", {"key": "+".join(gesture.keys)} | hold
-    if first.action == "move":
-        return "move", {"point": first.point}
-    if first.code in _WHEEL:
-        return "scroll", {"direction": _WHEEL[first.code], "point": first.point}
-    button = {} if first.code == BUTTONS["left"] else {"button": _BUTTON_NAMES[first.code]}
-    return "click", {"point": first.point, **button, **hold}
-
-
-def _duration(ms: float) -> str:
-    return f"{ms:.2f}".rstrip("0").rstrip(".") + "ms"

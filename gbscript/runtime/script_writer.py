@@ -94,7 +94,7 @@ def _step_of(input_: Input) -> WrittenStep:
 def timeline_of(actions: Sequence[Entry], start_ms: float, end_ms: float) -> Iterator[WrittenStep]:
     """Yields actions as the steps of a timeline that lasts from one time to another."""
     last = start_ms
-    for action in _joined(actions):
+    for action in joined_actions(actions):
         step, at = action["step"], max(start_ms, action["at_ms"])
         until = max(at, min(action["end_ms"], end_ms))
         arguments, last = {"at": _duration(at - start_ms), **action["arguments"]}, max(last, until)
@@ -107,7 +107,7 @@ def timeline_of(actions: Sequence[Entry], start_ms: float, end_ms: float) -> Ite
         yield "wait", {"at": _duration(end_ms - start_ms), "duration": "0s"}
 
 
-def _joined(actions: Sequence[Entry]) -> list[Entry]:
+def joined_actions(actions: Sequence[Entry]) -> list[Entry]:
     """Joins a move and the click at its point, and a modifier and its key, which then go up in the order they did."""
     joined: list[Entry] = []
     for action in actions:

@@ -8,7 +8,7 @@ from gbscript.errors import InvalidInput
 from gbscript.timeline.events import BUTTONS, WHEEL, Event
 
 _BUTTON_NUMBERS = BUTTONS | {f"wheel_{direction}": number for direction, number in WHEEL.items()}
-_BUTTON_NAMES = {number: name for name, number in _BUTTON_NUMBERS.items()}
+BUTTON_NAMES = {number: name for name, number in _BUTTON_NUMBERS.items()}
 
 
 class Input(NamedTuple):
@@ -38,7 +38,7 @@ def input_of(event: Event, at: float) -> Input:
     if event.key:
         return Input(at, "text" if event.typed else "key", event.key, down)
     if event.button:
-        return Input(at, "button", _BUTTON_NAMES.get(event.button, str(event.button)), down)
+        return Input(at, "button", BUTTON_NAMES.get(event.button, str(event.button)), down)
     return Input(at, "pointer", "by" if event.by else "to", event.by or event.point)
 
 

@@ -41,13 +41,15 @@ class Hands:
         self.connection.focus()
 
     def play(self, *gestures):
-        """A number is a pause in seconds, a pair a point, `+a` and `-a` a key, and `+#1` and `-#1` a button."""
+        """A number is a pause in seconds, a tuple a point, a list a distance, `+a` a key and `-#1` a button."""
         for gesture in gestures:
             if isinstance(gesture, float):
                 time.sleep(gesture)
                 continue
             if isinstance(gesture, tuple):
                 strokes = [self._encoder.move(self.origin[0] + gesture[0], self.origin[1] + gesture[1])]
+            elif isinstance(gesture, list):
+                strokes = [self._encoder.move_by(*gesture)]
             elif gesture[1] == "#":
                 strokes = [self._encoder.button(int(gesture[2:]), gesture[0] == "+")]
             else:
@@ -91,6 +93,19 @@ def recording(workspace, address, title, file="play.gbs.yaml"):
     finally:
         process.send_signal(signal.SIGINT)
         process.printed = "".join(process.communicate(timeout=60))
+
+
+@contextlib.contextmanager
+def recording_game(workspace, hands, *arguments, file="tests/play.gbs.yaml"):
+    """Gives the process once its window has the focus. Leaving the block is Ctrl-C."""
+    process = workspace.start("record", file, *arguments, env=hands.connection.address.environment)
+    try:
+        assert process.stdout.readline().startswith("Recording"), process.stderr.read()
+        hands.turn_to(eventually(hands.windows.visible)[0].title)
+        yield process
+    finally:
+        process.send_signal(signal.SIGINT)
+        process.printed = "".join(process.communicate(timeout=120))
 
 
 def story(events):

@@ -51,6 +51,6 @@ def test_motion_is_thinned_to_its_corner_its_end_and_a_few_points_between():
 
 
 def test_what_no_step_can_press_is_named():
-    side_button = [Input(1, "button_down", 8, 0, (0, 0)), Input(2, "button_up", 8, 0, (0, 0))]
+    side_button = [Input(1, "button_down", 12, 0, (0, 0)), Input(2, "button_up", 12, 0, (0, 0))]
     played = transcribe([*side_button, Input(3, "key_down", 248, 0, (0, 0)), key(4, "+a"), key(9, "-a")])
-    assert (len(played.steps), played.left_out) == (1, ["button 8", "keycode 248"])
+    assert (len(played.steps), played.left_out) == (1, ["button 12", "keycode 248"])
