@@ -10,6 +10,7 @@ from gbscript.cli.check import check_command
 from gbscript.cli.compare import compare_command
 from gbscript.cli.doctor import doctor_command
 from gbscript.cli.eval import eval_command
+from gbscript.cli.explore import explore_command, shrink_command
 from gbscript.cli.init import init_command
 from gbscript.cli.inspect import inspect_command
 from gbscript.cli.mcp import mcp_command
@@ -26,6 +27,8 @@ app = typer.Typer(
 )
 app.command("run")(run_command)
 app.command("check")(check_command)
+app.command("explore")(explore_command)
+app.command("shrink")(shrink_command)
 app.command("eval")(eval_command)
 app.command("compare")(compare_command)
 app.command("report")(report_command)

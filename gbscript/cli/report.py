@@ -15,7 +15,8 @@ from gbscript.language.diagnostics import shown_path
 
 def report_command(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="The results folder of a run, a suite or an evaluation.")
+        Path,
+        typer.Argument(metavar="DIR", help="The results folder of a run, a suite, an evaluation or an exploration."),
     ],
 ) -> None:
     """Render the pages of a results folder again, from its records."""
@@ -25,11 +26,15 @@ def report_command(
 def _render(folder: Path) -> Path:
     """Writes the pages that belong to a folder, and returns the one to open."""
     from gbscript.report.evaluation import write_evaluation_pages
+    from gbscript.report.exploration import write_exploration_page
     from gbscript.report.index import INDEX, read_index
     from gbscript.report.page import write_report
+    from gbscript.results import explore_record
     from gbscript.results.eval_record import SUMMARY, read_evaluation
     from gbscript.results.folder import RECORD, REPORT
 
+    if (folder / explore_record.SUMMARY).exists():
+        return write_exploration_page(folder, explore_record.read_exploration(folder))
     if (folder / SUMMARY).exists():
         return write_evaluation_pages(folder, read_evaluation(folder))
     if (folder.parent / SUMMARY).exists():

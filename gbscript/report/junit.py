@@ -14,8 +14,12 @@ from gbscript.report.wording import printable
 from gbscript.results.folder import refuse_foreign, written_whole
 
 
-def write_junit(path: Path, cases: Sequence[Case]) -> None:
+def refuse_foreign_junit(path: Path) -> None:
     refuse_foreign(path, b'<testsuites name="gbscript"')
+
+
+def write_junit(path: Path, cases: Sequence[Case]) -> None:
+    refuse_foreign_junit(path)
     root = Element("testsuites", name="gbscript")
     for name, runs in Tally(cases).by_script().items():
         suite = SubElement(root, "testsuite", name=name)

@@ -1,0 +1,139 @@
+"""Examines a fault or a route to the goal, in a worker: plays it again, shrinks it, and runs its script."""
+
+from __future__ import annotations
+
+import contextlib
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image as Pillow
+
+from gbscript.checker.loading import load_script
+from gbscript.errors import Fault, StepFailure
+from gbscript.explore.episode import GOAL, Ending, thumbnail
+from gbscript.explore.game import Conditions, Game, GameOver, game_of
+from gbscript.explore.moves import SECOND, Move, Route, duration, presses, tidy
+from gbscript.explore.scripts import ScriptWriter
+from gbscript.explore.shrinker import Shrinker
+from gbscript.results.explore_record import Finding
+from gbscript.results.folder import REPORT, written_whole
+from gbscript.runtime.options import Options
+from gbscript.runtime.session import run_script
+from gbscript.suite.job import Job
+
+SCRIPT, _RUN, _REPLAY = "script.gbs.yaml", "run", "replay.webp"
+_FILM_WIDTH, _FILM_FRAMES, _FILM_INTERVAL = 480, 150, 0.1
+
+
+@dataclass
+class Case:
+    ending: Ending
+    conditions: Conditions
+    seconds: float
+    """For shrinking."""
+
+
+def write_script(job: Job, ending: Ending, route: Route, sandbox: bool) -> Finding:
+    """Writes the script of a route into the job's folder. The finding's paths are from there."""
+    writer = ScriptWriter(load_script(job.script, job.variables), job.out / SCRIPT, sandbox)
+    to_goal = ending.kind == GOAL
+    heading = "Plays to the goal." if to_goal else f"Fails while this {ending.kind} is there: {ending.signature}"
+    with written_whole(job.out / SCRIPT) as draft:
+        draft.write_text(writer.text(heading, route, to_goal), encoding="utf-8")
+    steps = writer.inputs(route, to_goal)
+    return Finding(
+        kind=ending.kind,
+        signature=ending.signature,
+        message=ending.message,
+        inputs=presses(route),
+        steps=steps,
+        script=SCRIPT,
+    )
+
+
+def examine(job: Job) -> tuple[Finding, Route]:
+    """Returns the finding, which `repeats` only if its script gave the same fault when it was run."""
+    case: Case = job.settings
+    trials = Trials(game_of(job, case.conditions), case.ending)
+    whole = tidy(case.ending.route)
+    candidates = [whole]
+    # A guess that works has shown that the fault comes again, at a fraction of the whole route's cost.
+    if first := next(
+        filter(None, map(trials.play, [*sorted(map(tidy, case.ending.guesses), key=presses), whole])), None
+    ):
+        candidates[:0] = [Shrinker(first, trials.play, case.seconds).shrink() if case.seconds else first]
+    for route in dict.fromkeys(candidates):
+        finding = write_script(job, case.ending, route, case.conditions.sandbox)
+        finding.repeats, finding.report = _script_repeats(job, case, finding, trials), f"{_RUN}/{REPORT}"
+        if finding.repeats:
+            finding.replay = trials.film(route, job.out / _REPLAY)
+            break
+    return finding, route
+
+
+def _script_repeats(job: Job, case: Case, finding: Finding, trials: Trials) -> bool:
+    shutil.rmtree(job.out / _RUN, ignore_errors=True)
+    options = Options(variables=job.variables, timeout_scale=case.conditions.timeout_scale)
+    record = run_script(job.out / SCRIPT, job.out / _RUN, options)
+    if record.data["status"] == "interrupted":
+        raise KeyboardInterrupt
+    error = record.data["error"]
+    if finding.kind == GOAL or not error:
+        return finding.kind == GOAL and not error
+    if finding.kind == "assert":
+        repeats = error["message"].partition("\n")[0] in trials.assertions
+    else:
+        repeats = (error.get("fault") or {}).get("signature") == finding.signature
+    finding.message = error["message"] if repeats else finding.message
+    return repeats
+
+
+class Trials:
+    """Plays routes, to see whether they come to the same ending."""
+
+    def __init__(self, game: Game, ending: Ending) -> None:
+        self._game, self._ending = game, ending
+        self.assertions = {ending.message.partition("\n")[0]}
+        """How the failing step of an `assert` fault has put it."""
+
+    def play(self, route: Route, meanwhile: contextlib.AbstractContextManager[object] | None = None) -> Route | None:
+        """Returns the moves up to the ending, or None if it does not come."""
+        game, kind = self._game, self._ending.kind
+        try:
+            game.begin(kind == "freeze")
+        except (Fault, StepFailure):
+            return None
+        if kind in ("assert", GOAL) and game.settings.observe:
+            route = tidy([*route, Move(observed=not any(move.observed for move in route[-1:]))])
+        try:
+            with meanwhile or contextlib.nullcontext(), contextlib.suppress(GameOver, StepFailure):
+                for move in route:
+                    game.play(move)
+            reached = kind == GOAL and game.at_goal()
+            game.finish()
+        except Fault as fault:
+            if reached := game.ctx.hide(fault.signature) == self._ending.signature:
+                self.assertions.add(game.ctx.hide(fault.message).partition("\n")[0])
+        return (tidy(game.route) or (Move(),)) if reached else None
+
+    def film(self, route: Route, path: Path) -> str | None:
+        """Saves an animation of a route, and returns the file's name."""
+        frames: list[Pillow.Image] = []
+
+        def take() -> None:
+            with contextlib.suppress(StepFailure):
+                desktop = self._game.ctx.desktop  # a capture that raised a window or waited would change the game
+                if box := desktop.current and desktop.windows.locate(desktop.current.id):
+                    picture = Pillow.fromarray(thumbnail(desktop.grabber.capture(box, box[:2]).pixels, _FILM_WIDTH))
+                    frames.append(picture.resize(frames[0].size) if frames else picture)
+
+        interval = max(_FILM_INTERVAL, duration(route) / SECOND / _FILM_FRAMES)
+        self.play(route, self._game.ctx.clock.every(interval, take))
+        if not frames:
+            return None
+        # A short route is shown at a third of its speed, and the last frame stays for a while.
+        lengths = [300 if len(frames) < 30 else 100] * (len(frames) - 1) + [1500]
+        with written_whole(path) as draft:
+            frames[0].save(draft, "WEBP", save_all=True, append_images=frames[1:], duration=lengths, method=0)
+        return path.name

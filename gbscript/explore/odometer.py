@@ -1,0 +1,38 @@
+"""Measures from pixels how far a game's view has scrolled, as the hint for a goal when the script gives none."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+
+from gbscript.geometry import Image
+
+_SIZE, _REACH = (160, 120), 28
+"""Pixels: the reduced frame, and the largest shift that is found in it."""
+_SURE, _CUT = 0.6, 0.35
+"""The match above which a shift is believed, and below which the view has jumped, as when the hero dies."""
+_LEAST_DISTANCE = 0.25
+"""Less than this is the shaking of a game that does not scroll."""
+
+
+class Odometer:
+    def __init__(self) -> None:
+        self._last: Any = None
+        self._place = np.zeros(2)
+
+    def follow(self, frame: Image) -> float:
+        """Returns how many windows the view is from where it stood after the last cut."""
+        gray = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), _SIZE, interpolation=cv2.INTER_AREA).astype("f4")
+        # Only fine detail is compared, so that the ground counts for more than the far background.
+        last, self._last = self._last, gray - cv2.blur(gray, (9, 9))
+        match, shift = 0.0, np.zeros(2)
+        if last is not None and (middle := last[_REACH:-_REACH, _REACH:-_REACH]).std() > 1:
+            _, match, _, corner = cv2.minMaxLoc(cv2.matchTemplate(self._last, middle, cv2.TM_CCOEFF_NORMED))
+            shift = (np.array(corner) - _REACH) / _SIZE
+        elif self._last.std() > 1:  # the middle is plain sky, which tells nothing
+            match = _CUT
+        self._place = (self._place + shift * (match > _SURE)) * (match >= _CUT)
+        return round(distance, 2) if (distance := math.hypot(*self._place)) > _LEAST_DISTANCE else 0

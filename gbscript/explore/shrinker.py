@@ -1,0 +1,106 @@
+"""Shortens a route for as long as it keeps doing what it did."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+
+from gbscript.explore.moves import REST, TAP, Control, Move, Route, duration, presses, tidy
+
+MOST_TRIALS = 300
+
+Trial = Callable[[Route], Route | None]
+"""Plays a route. Returns the part of it that was played until the wanted thing happened, or None if it did not."""
+
+
+def _size(route: Route) -> tuple[int, int, int]:
+    return presses(route), sum(len(move.aim) + move.observed for move in route), duration(route)
+
+
+class Shrinker:
+    """Tries smaller routes, until none works or it has used `MOST_TRIALS` or `seconds`."""
+
+    def __init__(self, route: Route, trial: Trial, seconds: float) -> None:
+        self.best = route
+        self._trial, self._deadline = trial, time.monotonic() + seconds
+        self._tried: set[Route] = set()
+
+    def shrink(self, guesses: Iterable[Route] = ()) -> Route:
+        """Returns the smallest route found. `guesses` are tried first."""
+        for guess in guesses:
+            self._keeps(guess)
+        self._keeps(move._replace(observed=False) for move in self.best)
+        before = None
+        while before != self.best:
+            before = self.best
+            self._in_chunks(lambda moves: ())
+            self._keeps(map(_brief, self.best))
+            self._in_chunks(lambda moves: [Move(rest=duration(moves))])
+            for control in dict.fromkeys(control for move in self.best for control in move.held):
+                self._keeps(_without(control, move) for move in self.best)
+                self._keeps(_held_through(control, self.best))
+            self._each_move(_simpler)
+        self._each_move(_shorter)
+        return self.best
+
+    def _keeps(self, moves: Iterable[Move]) -> bool:
+        """Takes a route as the best if it is smaller and still works."""
+        route = tidy(moves)
+        if _size(route) >= _size(self.best) or route in self._tried:
+            return False
+        if len(self._tried) >= MOST_TRIALS or time.monotonic() > self._deadline:
+            return False
+        self._tried.add(route)
+        played = self._trial(route)
+        if played is None or _size(played) >= _size(self.best):
+            return False
+        self.best = played
+        return True
+
+    def _in_chunks(self, replace: Callable[[Route], Iterable[Move]]) -> None:
+        """Replaces halves of the route, then quarters, and so on down to single moves."""
+        size = len(self.best)
+        while size:
+            size, start = (size + 1) // 2, 0
+            while start < len(self.best):
+                route = self.best
+                self._keeps([*route[:start], *replace(route[start : start + size]), *route[start + size :]])
+                start += size if len(self.best) >= len(route) else 0
+            size -= size == 1
+
+    def _each_move(self, variants: Callable[[Move], Iterable[Move]]) -> None:
+        index = 0
+        while index < len(route := self.best):
+            if not any(self._keeps([*route[:index], move, *route[index + 1 :]]) for move in variants(route[index])):
+                index += 1
+
+
+def _brief(move: Move) -> Move:
+    return move._replace(hold=min(move.hold, TAP), rest=min(move.rest, REST))
+
+
+def _without(control: Control, move: Move) -> Move:
+    return move._replace(held=tuple(other for other in move.held if other != control))
+
+
+def _held_through(control: Control, route: Route) -> Iterator[Move]:
+    """Yields the route with one press of a control, from its first to its last."""
+    first, *_, last = 2 * [index for index, move in enumerate(route) if control in move.held] or [0, 0]
+    for index, move in enumerate(route):
+        if first <= index < last and not move.action:
+            yield move._replace(held=tuple(dict.fromkeys((control, *move.held))), rest=0, observed=False)
+            yield Move((control,), move.rest) if move.rest else Move()
+        else:
+            yield move
+
+
+def _simpler(move: Move) -> Iterator[Move]:
+    yield from (_without(control, move) for control in move.held)
+    yield move._replace(aim=(), observed=False)
+
+
+def _shorter(move: Move) -> Iterator[Move]:
+    yield _brief(move)
+    for part, least in (("rest", REST), ("hold", TAP)):
+        if (half := getattr(move, part) // (2 * TAP) * TAP) >= least:
+            yield move._replace(rest=half) if part == "rest" else move._replace(hold=half)

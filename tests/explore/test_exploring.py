@@ -1,0 +1,219 @@
+"""`gbscript explore` and `gbscript shrink`, on a real game."""
+
+import json
+import shutil
+import signal
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support.harness import ROOT, eventually
+
+GAME = Path(__file__).with_name("game.py")
+SCRIPT = """\
+clock: virtual
+display: {{size: 320x240}}
+vars: {{bug: {bug}}}
+steps:
+  - launch: {{command: "${{python}} ${{script_dir}}/game.py", env: {{BUG: "${{bug}}", OUTSIDE: "{outside}"}}}}
+  - wait_for_window
+{more}
+"""
+KEYS = "explore:\n  keys: [a, b, c]\n  clicks: false\n"
+long = pytest.mark.long
+
+
+def write(workspace, bug, more=KEYS):
+    shutil.copy(GAME, workspace.folder)
+    return workspace.write(SCRIPT.format(bug=bug, more=more, outside=workspace.folder / "outside"))
+
+
+def explore(workspace, *arguments, status=1):
+    result = workspace.command("explore", "test.gbs.yaml", "--out", "out", *arguments)
+    assert result.returncode == status, result.stdout + result.stderr
+    return json.loads((workspace.out / "explore.json").read_text()), result.stdout
+
+
+def run(workspace, finding, *arguments):
+    result = workspace.command("run", workspace.out / finding["script"], "--json", "--out", "again", *arguments)
+    return json.loads(result.stdout)
+
+
+def test_a_finding_is_a_short_script_that_fails_until_the_game_is_mended(workspace):
+    write(workspace, "error")
+    record, printed = explore(workspace, "-n", 3, "--junit", "junit.xml")
+    [finding] = record["findings"]
+    assert (finding["kind"], finding["inputs"], finding["repeats"], record["episodes"]) == ("error", 2, True, 3)
+    assert "KeyError" in finding["signature"]
+    assert all(line in printed for line in finding["steps"])
+    assert "sandbox: true" in (workspace.out / finding["script"]).read_text()
+    assert run(workspace, finding)["error"]["fault"]["signature"] == finding["signature"]
+    assert run(workspace, finding, "--set", "bug=none")["status"] == "passed"
+    assert ElementTree.parse(workspace.folder / "junit.xml").getroot().get("failures") == "1"
+    assert finding["replay"] in (workspace.out / "index.html").read_text()
+
+    record, printed = explore(workspace, "-n", 1, "--resume", "--set", "bug=none", status=0)
+    assert (record["findings"], len(record["mended"]), record["episodes"], record["screens"]) == ([], 1, 4, 3)
+
+
+def test_the_goal_gives_a_route(workspace):
+    write(workspace, "none", KEYS + '  goal: {color: "#00ff00"}')
+    record, _ = explore(workspace, "-n", 5, status=0)
+    assert (record["route"]["inputs"], record["route"]["repeats"], record["episodes"]) == (2, True, 1)
+
+
+def test_the_sandbox_keeps_a_game_from_writing_and_that_is_no_finding(workspace, monkeypatch):
+    write(workspace, "write")
+    record, printed = explore(workspace, "-n", 1, status=0)
+    assert not (workspace.folder / "outside").exists()
+    assert record["findings"] == []
+    assert "the sandbox stopped the game" in printed
+
+
+def test_a_run_that_ended_in_a_fault_is_shrunk(workspace):
+    write(workspace, "error", "\n".join(f"  - press: {key}" for key in "cacbbcab") + "\n  - wait: 1s")
+    assert workspace.command("run", "test.gbs.yaml", "--out", "run").returncode == 1
+    result = workspace.command("shrink", "run", "--out", "out", "--json")
+    assert result.returncode == 0, result.stderr
+    [finding] = json.loads(result.stdout)["findings"]
+    assert (finding["inputs"], finding["repeats"]) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        ("steps: [{launch: xterm}]", [], "needs the virtual clock"),
+        ("{clock: virtual, steps: [], explore: {key: [a]}}", [], "did you mean 'keys'"),
+        ("{clock: virtual, steps: []}", ["--for", "20"], "20s"),
+        ("{clock: virtual, steps: []}", ["--out", "."], "index.html is not an exploration's"),
+    ],
+)
+def test_bad_input_is_refused(workspace, text, arguments, message):
+    workspace.write(text)
+    workspace.write("mine", "index.html")
+    result = workspace.command("explore", "test.gbs.yaml", *arguments)
+    assert (result.returncode, message in result.stderr) == (2, True), result.stderr
+    assert (workspace.folder / "index.html").read_text() == "mine"
+
+
+def test_a_stored_exploration_gives_its_page_with_text_as_text(workspace):
+    shutil.copytree(Path(__file__).with_name("explore1"), workspace.out)
+    stored = (workspace.out / "explore.json").read_text()
+    (workspace.out / "explore.json").write_text(stored.replace("the last room", "<script>x</script>"))
+    assert workspace.command("report", "out").returncode == 0
+    page = (workspace.out / "index.html").read_text()
+    assert "&lt;script&gt;x" in page
+    assert page.count("<image ") == json.loads(stored)["screens"]
+
+
+@long
+def test_a_stored_exploration_goes_on(workspace):
+    shutil.copytree(Path(__file__).with_name("explore1"), workspace.out)
+    write(workspace, "error")
+    record, _ = explore(workspace, "-n", 1, "--resume")
+    assert (record["episodes"], [found["repeats"] for found in record["findings"]]) == (4, [True])
+
+
+@long
+@pytest.mark.parametrize(
+    ("bug", "more", "kind"),
+    [
+        ("freeze", KEYS, "freeze"),
+        ("never", KEYS + 'never: [{log: "gold=-"}]', "never"),
+        ("none", KEYS + '  observe: [{look: {color: "#00ff00", as: lamp}}, {assert: "${not lamp}"}]', "assert"),
+    ],
+)
+def test_other_kinds_of_fault(workspace, bug, more, kind):
+    write(workspace, bug, more)
+    [finding] = explore(workspace, "-n", 2)[0]["findings"]
+    assert (finding["kind"], finding["inputs"], finding["repeats"]) == (kind, 2, True)
+    assert run(workspace, finding)["status"] == "failed"
+
+
+@long
+def test_with_no_script_it_goes_on_after_a_finding_and_aims_its_clicks(workspace):
+    shutil.copy(GAME, workspace.folder)
+    arguments = "explore", "--max-findings", 2, "--for", "3m", "--json", "--", sys.executable, "game.py"
+    findings = json.loads(workspace.command(*arguments, env={"BUG": "two"}).stdout)["findings"]
+    assert sorted((found["kind"], found["inputs"], found["repeats"]) for found in findings) == [
+        ("crash", 2, True),
+        ("error", 2, True),
+    ]
+
+
+@long
+def test_actions_with_arguments_and_a_condition_as_the_goal(workspace):
+    more = """explore:
+  keys: []
+  clicks: false
+  actions:
+    fails: [{press: c}, {wait_for: {color: "#ff00ff", timeout: 100ms}}]
+    tap: {args: {which: [a, b]}, steps: [{press: "${which}"}]}
+  observe: [{look: {color: "#00ff00", as: lamp}}]
+  maximize: ${len(lamp)}
+  goal: ${lamp}"""
+    write(workspace, "none", more)
+    route = explore(workspace, "-n", 20, status=0)[0]["route"]
+    assert (route["inputs"], route["repeats"]) == (2, True)
+    assert run(workspace, route)["status"] == "passed"
+
+
+@long
+def test_a_game_that_quits_has_no_finding_and_a_goal_that_is_not_reached_fails(workspace):
+    write(workspace, "quit", KEYS + '  goal: {color: "#ff00ff"}')
+    record, printed = explore(workspace, "-n", 3)
+    assert (record["findings"], record["route"], record["warnings"], record["episodes"]) == ([], None, [], 3)
+    assert "the goal was not reached" in printed
+
+
+@long
+def test_a_fault_that_does_not_come_again_says_so(workspace):
+    write(workspace, "once")
+    record, printed = explore(workspace, "-n", 2, "--no-sandbox")
+    assert [found["repeats"] for found in record["findings"]] == [False]
+    assert "did not come again" in printed
+
+
+@long
+def test_a_game_that_does_not_repeat_says_so(workspace):
+    write(workspace, "differs")
+    assert "does not repeat" in explore(workspace, "-n", 4, status=0)[1]
+
+
+@long
+def test_the_same_seed_gives_the_same_result_and_earlier_findings_are_kept(workspace):
+    write(workspace, "two", "explore: {keys: [a, b, c]}")
+    first, second = (explore(workspace, "-n", 8, "-j", 2, "--seed", 3)[0] for _ in range(2))
+    for record in (first, second):
+        record["findings"] = [(found["signature"], found["steps"], found["episode"]) for found in record["findings"]]
+        del record["seconds"], record["progress"]
+    assert first == second
+    assert "fault" in run(workspace, {"script": "earlier-1/findings/1/script.gbs.yaml"})["error"]
+
+
+@long
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_stop_loses_no_finding(workspace, number):
+    write(workspace, "error")
+    with workspace.start("explore", "test.gbs.yaml", "--out", "out") as process:
+        summary = workspace.out / "explore.json"
+        eventually(lambda: summary.exists() and json.loads(summary.read_text())["findings"], 120)
+        process.send_signal(number)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    eventually(lambda: not workspace.processes())
+    assert "fault" in run(workspace, json.loads(summary.read_text())["findings"][0])["error"]
+    [finding] = explore(workspace, "-n", 1, "--resume")[0]["findings"]
+    assert (finding["inputs"], finding["repeats"]) == (2, True)
+
+
+@long
+@pytest.mark.skipif(not shutil.which("love"), reason="needs LÖVE")
+def test_the_example(workspace):
+    script = ROOT / "examples/explore/lantern.gbs.yaml"
+    result = workspace.command("explore", script, "--for", "3m", "--max-findings", 1, "--out", "out", "--json")
+    [finding] = json.loads(result.stdout)["findings"]
+    assert finding["inputs"] <= 5
+    assert run(workspace, finding)["status"] == "failed"
+    assert run(workspace, finding, "--set", "mended=true")["status"] == "passed"
