@@ -9,6 +9,7 @@ from gbscript.step_api.arguments import InputPath, OutputPath, Phrase, Regex, Re
 from gbscript.step_api.base import Step, Waiting
 from gbscript.step_api.context import Context
 from gbscript.targets.arguments import prepare_targets
+from gbscript.targets.text_finder import why_unread
 from gbscript.targets.text_options import TextOptions, prepare_reader
 from gbscript.targets.wait import await_target, current_view, uncovered_part, view_of_file
 
@@ -55,7 +56,7 @@ class OcrFind(TextOptions, _Source, Waiting):
 class OcrRead(TextOptions, _Source):
     """Reads the text that shows now.
 
-    Gives the text, a line for each line on screen.
+    Gives the text, a line for each line on screen. A number that shows but cannot be read with certainty is `�`.
     """
 
     keeps_frame = True
@@ -65,5 +66,8 @@ class OcrRead(TextOptions, _Source):
 
         part = view_of_file(self.image, self.region) if self.image else uncovered_part(current_view(ctx), self.region)
         lines = self.reader(ctx).read(part.pixels)
-        ctx.show(part.pixels, [(line.box, line.text) for line in lines])
-        return as_text(lines)
+        ctx.show(part.pixels, [(line.box, ctx.hide(line.text, misread=True)) for line in lines])
+        text = as_text(lines)
+        if reason := why_unread(text):
+            ctx.warn(reason)
+        return text

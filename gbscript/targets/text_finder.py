@@ -20,6 +20,18 @@ _NEARLY_READ = 0.75
 """A line that shares this much with the wanted text may be a misreading of it."""
 
 
+def why_unread(text: str) -> str | None:
+    """Returns what the mark for something unread means, if the text holds one."""
+    from gbscript.vision.ocr import UNREADABLE
+
+    if UNREADABLE not in text:
+        return None
+    return (
+        f"{UNREADABLE} stands for a number or a character that was left unread, since its shapes fit no reading well "
+        "enough; `glyphs` reads a game's own font, if its folder has every character"
+    )
+
+
 class TextFinder(ScreenFinder):
     """Finds a text or a pattern. `open_reader` opens a reader like `reader`, for another thread."""
 
@@ -30,7 +42,7 @@ class TextFinder(ScreenFinder):
     ) -> None:
         super().__init__(ctx)
         self.reader, self.open_reader = reader, open_reader
-        self._text, self._whole = text, whole
+        self._text, self._whole, self._hide = text, whole, ctx.hide
         spelling = text if isinstance(text, str) else text.pattern
         self._secret = ctx.hide(spelling) != spelling
         self.wanted = f"the text '{text}'" if isinstance(text, str) else f"text matching /{spelling}/"
@@ -61,13 +73,15 @@ class TextFinder(ScreenFinder):
         missed = Sighting(doubt=None if all(answers) else "the time was up before all the text had been read")
         if self._secret:  # a near miss would give the secret away
             return missed
-        lines = ", ".join(f"'{line.text}'" for line in search.nearest)
-        near = [(line.box.moved(*part.offset), line.text) for line in search.nearest]
+        near = [(line.box.moved(*part.offset), self._hide(line.text, misread=True)) for line in search.nearest]
+        lines = ", ".join(f"'{text}'" for _, text in near)
         return replace(missed, near=near, saw=f"the nearest text is {lines}" if lines else "no text was read")
 
     def explain(self, sighting: Sighting) -> tuple[str | None, str | None]:
         saw, hint = super().explain(sighting)
-        if isinstance(self._text, str):
+        if sighting.near and (reason := why_unread(sighting.near[0][1])):
+            hint = reason
+        elif isinstance(self._text, str):
             text, lines = self._text.lower(), [line.lower() for _, line in sighting.near]
             if self._whole and any(text in line for line in lines):
                 hint = "only whole words and numbers count; `whole: false` also finds a part of a word"

@@ -40,9 +40,10 @@ def scenery(seed, size=(480, 200), brightest=255):
     return Image.fromarray(pixels)
 
 
-def write(picture, text, at=(30, 80), size=20, face=None, **style):
+def write(picture, text, at=(30, 80), size=20, face=None, smoothing="L", **style):
     """Draw `text`, and give its box."""
     draw = ImageDraw.Draw(picture)
+    draw.fontmode = smoothing
     style.setdefault("fill", "black")
     draw.text(at, text, font=font(size, face), **style)
     left, top, right, bottom = draw.textbbox(at, text, font=font(size, face))

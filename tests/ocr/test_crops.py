@@ -87,6 +87,12 @@ def test_a_close_second_counts_unless_both_models_read_the_same(cut, others):
     assert best_words([reading((cut, 0, 0.95)), crop])[0].other_readings == others
 
 
+@pytest.mark.parametrize(("confidence", "kept"), [(0.9, ["to", "play"]), (0.95, ["toplay"])])
+def test_a_space_that_a_sure_crop_shows_parts_a_less_sure_word(confidence, kept):
+    crop = reading(("to", 0, 0.7), ("play", 20, 0.96), cropped=True)
+    assert chosen(reading(("toplay", 0, confidence)), crop) == kept
+
+
 def test_a_word_has_other_readings_and_a_number_has_none():
     cut = reading(("Gome", 0, 0.95), ("505", 60, 0.95))
     crop = reading(("Game", 0, 0.7), ("SOS", 60, 0.9), cropped=True)

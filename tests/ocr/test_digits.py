@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gbscript.vision.ocr import Reader, as_text
+from gbscript.vision.ocr import UNREADABLE, Reader, as_text
 from tests.ocr.digit_fonts import sample
 from tests.ocr.scenes import SCREENS, plain, write
 
 PICTURES = sorted(Path(__file__).with_name("digits").glob("*.png"))
+SEEDS = range(1000, 1100)
+"""Most of the benchmark's seeds."""
+UNREAD_SEED = 76
 
 
 @pytest.mark.parametrize("path", PICTURES, ids=lambda path: path.stem)
@@ -21,12 +24,19 @@ def test_a_picture_gives_the_number_in_its_name(reader, path):
 
 def test_seeded_fonts_are_never_read_as_another_number(reader):
     right = 0
-    for seed in (*range(60), 1049, 1071):
+    for seed in SEEDS:
         *_, number, frame = sample(seed)
         numbers = re.findall(r"\d+", as_text(reader.read(frame)))
         assert numbers in ([], [number]), seed
         right += bool(numbers)
-    assert right >= 35
+    assert right >= 0.8 * len(SEEDS)
+
+
+def test_a_number_that_is_left_unread_is_marked_and_explained(workspace):
+    Image.fromarray(sample(UNREAD_SEED)[-1]).save(workspace.folder / "score.png")
+    assert workspace.passes("- ocr_read: {image: score.png, as: score}").names["score"] == UNREADABLE
+    assert "left unread" in workspace.record()["warnings"][0]
+    assert "left unread" in workspace.fails("- ocr_find: {image: score.png, text: '123'}")
 
 
 @pytest.mark.parametrize(("face", "size"), [("8x16", 16), ("6x13-ISO8859-1", 13), ("DejaVuSans.ttf", 11)])

@@ -7,7 +7,7 @@ from PIL import Image
 
 from gbscript.errors import InvalidInput
 from gbscript.geometry import Box
-from gbscript.vision.ocr import Reader, as_text
+from gbscript.vision.ocr import UNREADABLE, Reader, as_text
 from gbscript.vision.ocr.cutting import cut_glyphs
 from gbscript.vision.ocr.fonts import character_of, file_name_of
 from tests.ocr.digit_fonts import draw_number, pixel_font, segment_font
@@ -68,7 +68,7 @@ def test_a_digit_that_the_font_lacks_gives_no_other_number(tmp_path, name):
     reader = save_font(tmp_path, {digit: cell for digit, cell in cells.items() if digit not in "48"})
     for text in ["180", "18", "41", "8"]:
         frame = draw_number(plain("black", SIZE), cells, text, (255, 220, 60))
-        assert read(reader, frame) == ""
+        assert read(reader, frame) in ("", UNREADABLE)
         assert reader.find(frame, re.compile(r"\d+")).found is None
 
 

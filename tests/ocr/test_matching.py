@@ -27,6 +27,7 @@ def found(words, wanted):
     [
         ("Press START to play", "start", "START"),
         ("背景音乐", "音乐", "背景音乐"),
+        ("背景 音乐", "景音", "背景 音乐"),
         ("ゲームをはじめる", "はじめる", "ゲームをはじめる"),
         ("按Enter键", "Enter", "按Enter键"),
         ("Grade A+", "grade a+", "Grade A+"),

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from gbscript.errors import MachineError
+from gbscript.errors import InvalidInput, MachineError
 from gbscript.vision.ocr import Reader, pages
 from gbscript.vision.ocr.tesseract import Tesseract
 from tests.ocr.scenes import LOOKS, plain, write
@@ -45,6 +45,12 @@ def test_a_missing_language_names_its_package():
     with pytest.raises(MachineError, match="chi_tra_vert") as error:
         Reader("eng+chi_tra_vert")
     assert error.value.hint.endswith("install -y tesseract-ocr-chi-tra-vert")
+
+
+@pytest.mark.parametrize("language", ["rus", "no-such", "eng+kor"])
+def test_the_neural_engine_refuses_a_language_that_it_cannot_read(language):
+    with pytest.raises(InvalidInput, match=f"cannot read the language '{language.removeprefix('eng+')}'"):
+        Reader(language, "neural")
 
 
 def test_a_missing_tesseract_names_its_package(monkeypatch, tmp_path):

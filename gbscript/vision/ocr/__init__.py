@@ -1,6 +1,6 @@
 """Text on game screens: finding it and reading it."""
 
 from gbscript.vision.ocr.reader import Reader, Search
-from gbscript.vision.ocr.words import TextBox, as_text
+from gbscript.vision.ocr.words import UNREADABLE, TextBox, as_text
 
-__all__ = ["Reader", "Search", "TextBox", "as_text"]
+__all__ = ["UNREADABLE", "Reader", "Search", "TextBox", "as_text"]

@@ -91,13 +91,13 @@ class Candidate:
 
 def grey_candidates(image: Image) -> list[Candidate]:
     """Returns the possible lines that are lighter or darker than their ground. Most are found at several levels."""
-    grey = _grey(image)
-    return _candidates(grey, _edges(grey), GREY_LEVELS)
+    plane = grey(image)
+    return _candidates(plane, _edges(plane), GREY_LEVELS)
 
 
 def colour_candidates(image: Image) -> list[Candidate]:
     """Returns the possible lines that stand out in red or blue far more than in brightness."""
-    faint = cv2.convertScaleAbs(_edges(_grey(image)), alpha=COLOUR_ADVANTAGE)
+    faint = cv2.convertScaleAbs(_edges(grey(image)), alpha=COLOUR_ADVANTAGE)
     planes = [np.ascontiguousarray(image[..., channel]) for channel in (0, 2)]
     return [
         found
@@ -110,18 +110,18 @@ def bright_candidates(image: Image) -> list[Candidate]:
     """Returns the possible lines in each pixel's strongest channel, where letters of changing hue are all alike."""
     red, green, blue = cv2.split(image)
     plane = np.asarray(cv2.max(cv2.max(red, green), blue), np.uint8)
-    edges, in_grey = _edges(plane), _edges(_grey(image))
+    edges, in_grey = _edges(plane), _edges(grey(image))
     found = _candidates(plane, edges, GREY_LEVELS)
     return [line for line in found if line.box.crop(edges).sum() > BRIGHT_ADVANTAGE * line.box.crop(in_grey).sum()]
 
 
 def blurred_candidates(image: Image) -> list[Candidate]:
     """Returns the possible lines whose letters are made of dots or stripes, which a blur joins."""
-    plane = np.asarray(cv2.blur(_grey(image), (2, 2)), np.uint8)
+    plane = np.asarray(cv2.blur(grey(image), (2, 2)), np.uint8)
     return _candidates(plane, _edges(plane), GREY_LEVELS)
 
 
-def _grey(image: Image) -> Image:
+def grey(image: Image) -> Image:
     return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
@@ -195,7 +195,7 @@ def _lines_above(plane: Image, level: int, steep: Indices, steepness: Image) -> 
     _, _, w, h, area = stats.T
     is_glyph = (h >= MIN_GLYPH_HEIGHT) & (h <= MAX_GLYPH_HEIGHT) & (w <= 10 * h)
     is_glyph &= (area >= 0.12 * w * h) & (steep_area >= np.minimum(area, w + h))
-    is_glyph &= (area < 0.92 * w * h) | (w < 0.6 * h)
+    is_glyph &= (area < 0.93 * w * h) | (w < 0.6 * h)
     is_glyph &= (w < plane.shape[1]) | (w <= h)
     is_glyph[0] = False
     if not is_glyph.any():

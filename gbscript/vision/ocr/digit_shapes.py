@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gbscript.geometry import Box, Image
 from gbscript.vision.ocr.candidates import Candidate
 from gbscript.vision.ocr.digit_forms import BAR_WIDTH, distances
+from gbscript.vision.ocr.strips import hull_area
 from gbscript.vision.runs import runs
 
 KNOWN_FORM = 0.7
@@ -23,9 +24,6 @@ ROUNDING = 0.15
 It contradicts a digit that is `CONTRADICTION` times further than the nearest, plus what rounding to the grid adds.
 """
 
-EXACT_FORM = 0.1
-"""A shape this near to a digit is that digit, and neither a letter like it nor a piece of something larger."""
-
 SLANTS = (0.0, 0.09, 0.13, 0.18)
 """Seven-segment digits lean right by up to ten degrees, given here as pixels across for each pixel up."""
 
@@ -35,6 +33,12 @@ SEGMENT_GAPS = (0.0, 0.35, 0.7)
 TALL = 0.6
 TALL_SEGMENTS = 0.4
 """A shape with ink in this share of its line's rows is a character, and a lower one is a mark."""
+
+COARSE_ROWS, COARSE_SHARE = 7, 0.55
+"""A pixel font has at most this many different rows, or this share of its height if it is enlarged."""
+
+CIRCLE_WIDTH, CIRCLE_SHARE = 0.88, 0.9
+"""A circle is this many heights wide or more, and its hull covers at most this share of its box."""
 
 SOLID = 0.85
 """A piece that fills this share of its convex hull is a bar."""
@@ -55,21 +59,38 @@ class CharacterShape:
     def digit(self) -> str | None:
         """The digit whose form the shape has, if there is no doubt."""
         nearest, second = np.argsort(self.distances)[:2].tolist()
-        return str(nearest) if self.distances[nearest] <= KNOWN_FORM and not self.allows(second) else None
+        return str(nearest) if self.is_known and not self.allows(second) else None
+
+    @property
+    def distance(self) -> float:
+        """The distance from the nearest digit."""
+        return float(self.distances.min())
+
+    @property
+    def is_known(self) -> bool:
+        return self.distance <= KNOWN_FORM
 
     @property
     def is_bar(self) -> bool:
         return self.box.w < BAR_WIDTH * self.box.h
 
+    @property
+    def is_circle(self) -> bool:
+        """Whether it is round, as the letter O is. A zero is narrower, or has corners."""
+        if self.ink is None or self.box.w < CIRCLE_WIDTH * self.box.h:
+            return False
+        hull = cv2.convexHull(cv2.findNonZero(self.ink))
+        return cv2.contourArea(hull) <= CIRCLE_SHARE * (self.box.w - 1) * (self.box.h - 1)
+
     def allows(self, digit: int) -> bool:
-        return bool(self.distances[digit] <= CONTRADICTION * self.distances.min() + ROUNDING)
+        return bool(self.distances[digit] <= CONTRADICTION * self.distance + ROUNDING)
 
 
 class Shapes(NamedTuple):
     characters: list[CharacterShape]
     marks: list[Box]
-    unsmoothed: bool = False
-    """Whether the strokes have one colour, as in pixel fonts."""
+    coarse: bool = False
+    """Whether it is a pixel font: of one colour, and tiny or enlarged."""
 
 
 def shapes_of(candidate: Candidate) -> Shapes:
@@ -77,7 +98,9 @@ def shapes_of(candidate: Candidate) -> Shapes:
     patch, cut, line, corner = _surroundings(candidate, side=2, above=1)
     slack = line.h // 4
     ink = _shapes_within(cut, line.y - slack, line.y + line.h + slack, line.x - line.h, line.x + line.w + line.h)
-    return _split(ink, corner)._replace(unsmoothed=len(np.unique(patch[ink > 0])) == 1)
+    distinct_rows = int((ink[1:] != ink[:-1]).any(axis=1).sum()) - 1
+    coarse = len(np.unique(patch[ink > 0])) == 1 and distinct_rows <= max(COARSE_ROWS, COARSE_SHARE * line.h)
+    return _split(ink, corner)._replace(coarse=coarse)
 
 
 def is_made_of_bars(candidate: Candidate) -> bool:
@@ -87,8 +110,7 @@ def is_made_of_bars(candidate: Candidate) -> bool:
     bars = 0
     for label, (x, y, w, h, area) in enumerate(stats[1:].tolist(), 1):
         piece = (labels[y : y + h, x : x + w] == label).view(np.uint8)
-        hull = cv2.fillConvexPoly(np.zeros_like(piece), cv2.convexHull(cv2.findNonZero(piece)), (1,))
-        bars += area * (area >= SOLID * np.count_nonzero(hull))
+        bars += area * (area >= SOLID * hull_area(piece))
     return count > 1 and 2 * bars > int(np.count_nonzero(cut))
 
 
@@ -117,6 +139,9 @@ def _shapes_within(cut: Image, top: float, bottom: float, left: int, right: int)
     x, y, w, h, _ = stats.T
     own = (y >= top) & (y + h <= bottom) & (x + w > left) & (x < right) & (w < right - left - h)
     own[0] = False
+    if (wide := own & (w >= BAR_WIDTH * h)).any():
+        # A separator, which would pass for a 1, is a bar that reaches above and below the characters.
+        own &= wide | (y >= np.median(y[wide])) | (y + h <= np.median((y + h)[wide]) + 1)
     return np.asarray(own[labels], np.uint8)
 
 

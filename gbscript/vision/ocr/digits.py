@@ -8,33 +8,31 @@ from __future__ import annotations
 
 import bisect
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 from gbscript.geometry import Box
 from gbscript.vision.ocr.candidates import Candidate
-from gbscript.vision.ocr.digit_shapes import (
-    EXACT_FORM,
-    KNOWN_FORM,
-    CharacterShape,
-    Shapes,
-    is_made_of_bars,
-    joined_segments,
-    shapes_of,
-)
+from gbscript.vision.ocr.digit_shapes import CharacterShape, Shapes, is_made_of_bars, joined_segments, shapes_of
 from gbscript.vision.ocr.words import BEYOND_DOUBT, DIGIT_SPACE, DOUBT, SURE, UNREADABLE, TextBox, join
+
+Item = TypeVar("Item")
+Other = TypeVar("Other")
 
 NARROWEST = 0.55
 """Characters that touch are at least this many heights wide each."""
 
-SMALLEST_PRINT_PX = 11
-"""Lower smoothed digits lose their form when they are cut at one level, and say less than Tesseract does."""
+EXACT_FORM = 0.1
+"""A shape this near to a digit is that digit, and neither a letter like it nor a piece of something larger."""
 
 UNLIKE_ANY_DIGIT = 6.0
 """Digits of the oddest fonts lie within half this distance of a known form. A slash, often read as 7, lies beyond."""
 
-_NUMBER_AND_WORD = re.compile(r"(\d+)[-:][^\W\d]{3,}")
 _MARKS = ".,:;'\"-_=~‘’“”–—"
+_LIKE_A_DIGIT = r"[^\W\dFHKMNPRVWXY]"
+_BESIDE_A_DIGIT = re.compile(rf"(?<=\d){_LIKE_A_DIGIT}|(?:{_LIKE_A_DIGIT}|\$)(?=\d)", re.IGNORECASE)
+"""What may be a misread digit of a number. The letters of `F1` and `x3` are like no digit."""
 
 
 def check_numbers(words: list[TextBox], candidate: Candidate) -> list[TextBox]:
@@ -44,8 +42,7 @@ def check_numbers(words: list[TextBox], candidate: Candidate) -> list[TextBox]:
     """
     if words and not any(_has_digit(word.text) for word in words) and _is_prose(words):
         return words
-    bars = is_made_of_bars(candidate)
-    segments = joined_segments(candidate) if bars else None
+    segments = joined_segments(candidate) if is_made_of_bars(candidate) else None
     # The thin strokes of a bitmap font fall apart into bars too, but not all of its digits have a segmented form.
     sure = bool(words) and all(word.confidence >= SURE for word in words)
     if segments and (not sure or all(shape.digit for shape in segments.characters)):
@@ -53,15 +50,20 @@ def check_numbers(words: list[TextBox], candidate: Candidate) -> list[TextBox]:
     line = shapes_of(candidate)
     if not line.characters:
         return words
+    if (
+        [word.text for word in words] in (["0"], ["O"])
+        and all(s.is_circle for s in line.characters)
+        and not line.coarse
+    ):
+        return [replace(words[0], text="O")]
     words = words or [TextBox("?", candidate.box, 0)]
-    unprinted = line.unsmoothed or (bars and candidate.box.h >= SMALLEST_PRINT_PX)
     starts = [word.box.x for word in words[1:]]
     checked = []
     for index, word in enumerate(words):
         own = [shape for shape in line.characters if bisect.bisect(starts, shape.box.centre[0]) == index]
         marks = sum(bisect.bisect(starts, mark.centre[0]) == index for mark in line.marks)
         beside_number = word.confidence < DOUBT and any(_has_digit(other.text) for other in words)
-        checked.append(_check(word, own, marks, unprinted, beside_number))
+        checked.append(_check(word, own, marks, line.coarse, beside_number))
     return _one_word_a_number(checked, line)
 
 
@@ -80,13 +82,13 @@ def _spell(shape: CharacterShape) -> TextBox:
     return TextBox(shape.digit or UNREADABLE, shape.box, 1)
 
 
-def _check(word: TextBox, shapes: list[CharacterShape], marks: int, unprinted: bool, beside_number: bool) -> TextBox:
-    """Compares a word with its shapes. `unprinted` marks pixel fonts and segments, which Tesseract did not learn."""
+def _check(word: TextBox, shapes: list[CharacterShape], marks: int, coarse: bool, beside_number: bool) -> TextBox:
+    """Compares a word with its shapes. `coarse` marks a pixel font, which Tesseract did not learn."""
     read = [c for c in word.text if c not in _MARKS]
-    has_digit, doubted = _has_digit(word.text), word.confidence < (BEYOND_DOUBT if unprinted else SURE)
+    has_digit, doubted = _has_digit(word.text), word.confidence < (BEYOND_DOUBT if coarse else SURE)
     # A bare bar is as much a piece of a letter as it is a 1.
     if all(shape.digit for shape in shapes) and not all(shape.is_bar for shape in shapes):
-        exact = all(shape.distances.min() <= EXACT_FORM for shape in shapes)
+        exact = all(shape.distance <= EXACT_FORM for shape in shapes)
         # A lone 9 in small print is often read as g, and a digit that a narrow 1 sets apart as any letter.
         if ((has_digit or beside_number or read == ["g"]) and doubted) or (exact and (has_digit or doubted)):
             if not marks:
@@ -94,43 +96,43 @@ def _check(word: TextBox, shapes: list[CharacterShape], marks: int, unprinted: b
             if len(read) == len(shapes) and len(word.text) - len(read) == marks:
                 digits = (_spell(shape).text for shape in shapes)
                 return replace(word, text="".join(c if c in _MARKS else next(digits) for c in word.text))
-    if not has_digit:
-        return word
-
-    def borne_out(text: Iterable[str], by: list[CharacterShape]) -> bool:
-        pairs = zip(text, by, strict=False)
-        return all(_bears_out(shape, int(c), word.confidence, unprinted) for c, shape in pairs if c.isdecimal())
-
-    # Small letters have no shapes here, so a number that is joined to a word is checked from its own end.
-    for text, row in ((word.text, shapes), (word.text[::-1], shapes[::-1])):
-        if word.confidence >= SURE and (joined := _NUMBER_AND_WORD.fullmatch(text)):
-            beyond = row[len(joined[1]) :]
-            if beyond and not beyond[0].digit and borne_out(joined[1], row):
-                return word
-    if len(read) == len(shapes):
-        pairs = list(zip(read, shapes, strict=True))
-        sound = borne_out(read, shapes)
-        # A digit that was read as a letter would leave the rest as another number.
-        sound &= not (doubted and any(shape.distances.min() <= KNOWN_FORM for c, shape in pairs if not c.isdigit()))
-    else:
-        # Characters that touch are counted as one. More shapes than characters means that one was passed over.
-        room = sum(max(1, round(shape.box.w / (NARROWEST * shape.box.h))) for shape in shapes)
-        sound = len(read) <= room and (not doubted or (len(read) > len(shapes) and not unprinted))
-        if len(read) < len(shapes):
-            sound &= any(borne_out(read, shapes[first:]) for first in range(len(shapes) - len(read) + 1))
-    return word if sound else replace(word, text=UNREADABLE)
+    may_be_one = coarse and word.text == "|" and shapes
+    if may_be_one or (has_digit and not _is_borne_out(word, shapes, coarse, doubted)):
+        return replace(word, text=UNREADABLE)
+    return word
 
 
-def _bears_out(shape: CharacterShape, digit: int, confidence: float, unprinted: bool) -> bool:
-    """Returns whether a shape is near enough to the digit that was read. The more doubt, the nearer it must be."""
-    if confidence >= BEYOND_DOUBT and not unprinted and shape.box.h < SMALLEST_PRINT_PX:
-        return True
-    if shape.distances.min() > UNLIKE_ANY_DIGIT:
+def _is_borne_out(word: TextBox, shapes: list[CharacterShape], coarse: bool, doubted: bool) -> bool:
+    """Returns whether a word holds the digits that its shapes plainly show, and if it is doubted, no others.
+
+    Shapes and characters do not pair off, since characters touch and small letters count as marks.
+    """
+    if word.text.isdecimal() and len(shapes) == len(word.text):
+        for digit, shape in zip(map(int, word.text), shapes, strict=True):
+            if shape.distance > UNLIKE_ANY_DIGIT or (word.confidence < BEYOND_DOUBT and not shape.allows(digit)):
+                return False
+    # A digit that was read as a letter or a question mark would leave the rest as another number.
+    text = (_BESIDE_A_DIGIT.sub("", word.text) if doubted else word.text).replace("?", "")
+    plain = [shape for shape in shapes if (shape.is_known if doubted else shape.digit) and not shape.is_bar]
+    if not _in_order(plain, text, lambda shape, c: shape.allows(int(c)) if c.isdecimal() else c not in _MARKS):
         return False
-    known = shape.distances.min() <= KNOWN_FORM
-    if confidence >= SURE and not (unprinted and (known or confidence < BEYOND_DOUBT)):
-        return shape.allows(digit)
-    return bool(shape.distances[digit] == shape.distances.min() and (known or confidence >= DOUBT or not unprinted))
+
+    def shows(digit: int, shape: CharacterShape) -> bool:
+        if word.confidence >= DOUBT and not coarse:
+            return shape.allows(digit)
+        nearest = bool(shape.distances.argmin() == digit)
+        return nearest and (shape.is_known or word.confidence >= DOUBT or not coarse)
+
+    # Characters that touch have no shapes of their own to speak for them.
+    room = sum(max(1, round(shape.box.w / (NARROWEST * shape.box.h))) for shape in shapes)
+    touching = not coarse and len(shapes) < sum(map(str.isalnum, word.text)) <= room
+    return not doubted or touching or _in_order((int(c) for c in text if c.isdecimal()), shapes, shows)
+
+
+def _in_order(items: Iterable[Item], others: Iterable[Other], fit: Callable[[Item, Other], bool]) -> bool:
+    """Returns whether each item fits one of the others, each a later one than the last."""
+    rest = iter(others)
+    return all(any(fit(item, other) for other in rest) for item in items)
 
 
 def _one_word_a_number(words: list[TextBox], line: Shapes) -> list[TextBox]:

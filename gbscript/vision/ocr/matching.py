@@ -43,6 +43,9 @@ STRAY_LETTERS = 2
 STRAY_HEIGHT_PX = 7
 """Scenery is often read as this many letters or fewer, lower than this. Such a match gives way to any other."""
 
+_BETWEEN_UNSPACED = re.compile(f"(?<={UNSPACED})(?={UNSPACED})")
+"""Where Tesseract puts a space as it pleases."""
+
 _LETTER = rf"(?: (?!{UNSPACED}) [^\W_] | {UNREADABLE} )"
 _WORD = re.compile(
     rf"""
@@ -155,7 +158,7 @@ def _spans(
     """Yields the first and last word of each match that neither starts nor ends inside a number."""
     if isinstance(wanted, str):
         texts = [plain(word.text).replace(" ", "").casefold() for word in run]
-        pattern = re.compile(re.escape(plain(wanted).casefold()))
+        pattern = re.compile(_BETWEEN_UNSPACED.sub(" ?", re.escape(plain(wanted).casefold())))
     else:
         texts, pattern = [word.text for word in run], wanted
     text, inside_numbers = " ".join(texts), _inside_numbers(run, texts)

@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gbscript.errors import MachineError
+from gbscript.errors import InvalidInput, MachineError
 from gbscript.geometry import Box, Image
 from gbscript.vision.ocr.pages import remembering
 from gbscript.vision.ocr.words import NUMBER, UNREADABLE, TextBox
@@ -48,6 +48,13 @@ LEAST_CONFIDENCE = 0.5
 SURE_DIGIT = 0.8
 """A number is unreadable if one of its digits has less than this probability."""
 
+LANGUAGES = (
+    "afr", "cat", "ces", "chi_sim", "chi_tra", "cym", "dan", "deu", "eng", "est", "eus", "fin", "fra", "gle", "glg",
+    "hrv", "hun", "ind", "isl", "ita", "jpn", "lat", "lav", "lit", "mlt", "msa", "nld", "nor", "pol", "por", "ron",
+    "slk", "slv", "spa", "sqi", "swa", "swe", "tur",
+)  # fmt: skip
+"""Tesseract's names of the languages whose characters the model has."""
+
 _LATIN = re.compile(r"[ -\u017f‘’“”–—…€]")
 
 
@@ -55,6 +62,9 @@ class NeuralRecogniser:
     """Reads Latin letters if `language` is `eng`, and otherwise every character that the model knows."""
 
     def __init__(self, language: str) -> None:
+        if unknown := [code for code in language.split("+") if code not in LANGUAGES]:
+            hint = f"leave out `engine` to read with Tesseract; the neural one reads {', '.join(LANGUAGES)}"
+            raise InvalidInput(f"the neural engine cannot read the language {unknown[0]!r}", hint)
         try:
             import onnxruntime
 

@@ -17,7 +17,7 @@ from gbscript.vision.ocr.matching import STRAY_LETTERS, Fit, Hit, Wanted, find_h
 from gbscript.vision.ocr.neural import NeuralRecogniser
 from gbscript.vision.ocr.pages import Pages, Recogniser
 from gbscript.vision.ocr.survey import TesseractRecogniser
-from gbscript.vision.ocr.words import LEGIBLE, SURE, UNREADABLE, TextBox, join, lines, rows
+from gbscript.vision.ocr.words import LEGIBLE, SURE, TextBox, join, lines, rows
 
 REGION_PIXELS = 100_000
 """Tesseract makes all its passes over a picture up to this size. In a larger one, chosen rows get a closer look."""
@@ -79,9 +79,9 @@ class Reader:
         return [_search_of(kept[found]) for row in rows(kept) for found in row]
 
     def read(self, image: Image) -> list[TextBox]:
-        """Returns every line in reading order, without the words of which nothing could be read."""
+        """Returns every line in reading order. What shows but could not be read is given as `UNREADABLE`."""
         *_, words = self._passes(image, _doubtful)
-        found = (join(line) for line in lines(word for word in words if word.text != UNREADABLE))
+        found = (join(line) for line in lines(words))
         return [line for line in found if line.confidence >= LEGIBLE]
 
     def forget_frames(self) -> None:
@@ -97,7 +97,7 @@ class Reader:
             yield page.words
         if isinstance(self._recogniser, TesseractRecogniser) and image.shape[0] * image.shape[1] > REGION_PIXELS:
             words = page.words
-            for box in (line.box for line in choose(words)):
+            for box in (line.box for line in choose([word for word in words if not word.final])):
                 chosen = np.zeros(len(image), bool)
                 chosen[max(box.y, 0) : box.y + box.h] = True
                 *_, words = self._pages.read_again(image, words, chosen)

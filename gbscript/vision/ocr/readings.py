@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -28,6 +29,9 @@ _SAME_PLACE = 0.4
 _OTHER_READING = 0.5
 _WIDTH_SLACK = 0.3
 """A word that loses its place is kept as another reading if it has this confidence, and this nearly the same width."""
+
+_LETTER = re.compile(rf"[^\W_]|{UNREADABLE}|[$£€¥](?=\d)|(?<=..)[!?]$")
+"""What counts as a letter when readings are compared. A price's sign does, or `s6` would beat `$6`."""
 
 _SIGNS = set("+-*/=<>()?!%#$ ")
 """The marks that may be a label with no letter or digit."""
@@ -91,14 +95,23 @@ def best_words(readings: Iterable[Reading]) -> list[TextBox]:
     places = [overlapping(i) for i in range(len(offers))]
     rivals = [[offers[j] for j in place] for place in places]
     merits = [_merit(*offer, others) for offer, others in zip(offers, rivals, strict=True)]
-    beaten = np.array([offer[1].cropped and _gives_way(offer[0], rivals[i]) for i, offer in enumerate(offers)], bool)
+    tests = (_gives_way if reading.cropped else _lacks_a_space for _, reading in offers)
+    beaten = np.array([test(offers[i][0], rivals[i]) for i, test in enumerate(tests)], bool)
     kept = []
     for i in sorted(range(len(offers)), key=lambda i: -merits[i]):
         if not beaten[i]:
-            kept.append(replace(offers[i][0], other_readings=_other_readings(offers[i][0], rivals[i])))
+            word = replace(offers[i][0], other_readings=_other_readings(offers[i][0], rivals[i]))
+            kept.append(replace(word, text=UNREADABLE) if _is_disputed(word, rivals[i]) else word)
             # A doubtful reading of a large shape has no claim on the small print inside it.
             beaten[places[i]] |= (h[i] <= 2 * h[places[i]]) | (confidence[i] >= np.minimum(confidence[places[i]], SURE))
     return kept
+
+
+def _is_disputed(word: TextBox, rivals: _Offers) -> bool:
+    """Returns whether another number of the same length was read in a number's place, and as surely."""
+    numbers = [other for other, _ in rivals if _is_number(other) and len(other.text) == len(word.text)]
+    own = max((other.confidence for other in numbers if other.text == word.text), default=1)
+    return any(other.text != word.text and other.confidence > own for other in numbers)
 
 
 def _gives_way(word: TextBox, rivals: _Offers) -> bool:
@@ -110,6 +123,14 @@ def _gives_way(word: TextBox, rivals: _Offers) -> bool:
     trusted = [(other, reading) for other, reading in rivals if not reading.cropped and other.confidence >= DOUBT]
     spellings = ("".join(other.text for other, _ in run) for _, run in itertools.groupby(trusted, lambda o: id(o[1])))
     return any(_is_number(other) for other, _ in trusted) or _bare(word.text) in map(_bare, spellings)
+
+
+def _lacks_a_space(word: TextBox, rivals: _Offers) -> bool:
+    """Returns whether a crop gave the same letters as several words, and one of them more surely."""
+    pieces = [other for other, reading in rivals if reading.cropped]
+    if len(pieces) < 2 or "".join(piece.text for piece in pieces) != word.text:
+        return False
+    return word.confidence < BEYOND_DOUBT <= max(piece.confidence for piece in pieces)
 
 
 def _other_readings(word: TextBox, rivals: _Offers) -> tuple[str, ...]:
@@ -142,7 +163,7 @@ def _merit(word: TextBox, reading: Reading, rivals: _Offers) -> float:
 
 
 def _letters(word: TextBox) -> int:
-    return sum(c.isalnum() or c == UNREADABLE for c in word.text) + (len(word.text) > 2 and word.text[-1] in "!?")
+    return len(_LETTER.findall(word.text))
 
 
 def _is_number(word: TextBox) -> bool:

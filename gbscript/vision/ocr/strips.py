@@ -59,12 +59,13 @@ class Strip:
         return placed[::-1]
 
     def _spell(self, word: StripWord) -> str:
-        """Tesseract often takes a zero for the letter O, which is rounder in all but fixed-width fonts."""
-        if "O" in word.text and word.text.replace("O", "0").isdigit():
-            _, _, w, h = cv2.boundingRect((self.pixels[:, word.left : word.right] < 128).view(np.uint8))
-            if w < 0.8 * h * len(word.text):
-                return word.text.replace("O", "0")
-        return word.text
+        """Returns a word without two of Tesseract's habits: a lone letter in both cases, and O for a narrow zero."""
+        _, _, w, h = cv2.boundingRect((self.pixels[:, word.left : word.right] < 128).view(np.uint8))
+        text = word.text
+        if len(text) == 2 and text[0] == text[1].swapcase() != text[1] and w < 1.4 * h:
+            text = text[0].upper()
+        zeros = text.replace("O", "0")
+        return zeros if zeros.isdigit() and w < 0.8 * h * len(text) else text
 
 
 def effort_to_read(line: Box) -> float:
@@ -108,8 +109,12 @@ def _penmanship(glyphs: Image, height: int, is_short: bool) -> float:
     _, _, w, h = cv2.boundingRect(glyphs)
     if not is_short or h < 12 or w < 0.35 * h:
         return thin
-    hull = cv2.fillConvexPoly(np.zeros_like(glyphs), cv2.convexHull(cv2.findNonZero(glyphs)), (1,))
-    return thin * float(np.interp(glyphs.sum() / hull.sum(), (0.78, 0.9), (1, 0)))
+    return thin * float(np.interp(glyphs.sum() / hull_area(glyphs), (0.78, 0.9), (1, 0)))
+
+
+def hull_area(shape: Image) -> int:
+    """Returns the number of pixels in the convex hull of a shape."""
+    return int(np.count_nonzero(cv2.fillConvexPoly(np.zeros_like(shape), cv2.convexHull(cv2.findNonZero(shape)), (1,))))
 
 
 def _native_size(ink: Image) -> Image:

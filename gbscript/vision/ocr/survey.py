@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from gbscript.vision.ocr.candidates import (
 )
 from gbscript.vision.ocr.crops import GAME_MODEL, read_crops
 from gbscript.vision.ocr.digits import check_numbers
+from gbscript.vision.ocr.layout import read_layout
 from gbscript.vision.ocr.pages import remembering
 from gbscript.vision.ocr.readings import Reading, best_words
 from gbscript.vision.ocr.strips import DOUBT_PER_EFFORT, STYLES, Strip, draw_strip, effort_to_read, pad
@@ -55,7 +57,7 @@ class TesseractRecogniser:
     """Finds the lines of a frame, and has Tesseract read each."""
 
     def __init__(self, language: str) -> None:
-        self._tesseract = Tesseract(language)
+        self._language, self._tesseract = language, Tesseract(language)
         self._read = remembering(self._tesseract.read)
         # The model of games' fonts knows only the letters of English.
         self._games = Tesseract(GAME_MODEL) if language == "eng" else None
@@ -68,6 +70,8 @@ class TesseractRecogniser:
         image = pad(image, BORDER_PX, rim.tolist())
         searching = image.shape[0] * image.shape[1] / PIXELS_PER_EFFORT
         survey = _Survey(self._read, searching)
+        if lines := list(read_layout(image, self._language)):
+            yield survey.note_layout(lines)
         sharp = grey_candidates(image)
         yield survey.read(sharp, attempt=0)
         yield survey.read(colour_candidates(image), attempt=1)
@@ -151,6 +155,16 @@ class _Survey:
         self._settled += [
             reading.line.box for reading in readings if reading.settled and UNREADABLE not in reading.line.text
         ]
+        return self._words()
+
+    def note_layout(self, lines: list[tuple[list[TextBox], Candidate]]) -> list[TextBox]:
+        """Keeps the lines that Tesseract's page layout gave, and returns their words."""
+        for words, candidate in lines:
+            words = [replace(word, final=True) for word in check_numbers(words, candidate)]
+            reading = Reading(words, CLEAR, whole=True)
+            if self._note(reading) and reading.line.confidence >= SURE and UNREADABLE not in reading.line.text:
+                self.effort += effort_to_read(candidate.box)
+                self._settled.append(candidate.box)
         return self._words()
 
     def _words(self) -> list[TextBox]:

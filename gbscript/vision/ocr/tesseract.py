@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gbscript.errors import MachineError
-from gbscript.geometry import Image
+from gbscript.geometry import Box, Image
 from gbscript.machine import install_command
 
 # Strips are already cut out and dark on light, so layout analysis and a second, inverted try are waste.
@@ -29,6 +29,7 @@ _WITH_CHOICES = {b"lstm_choice_mode": b"2", b"lstm_choice_iterations": b"1"}
 CLOSE_SECOND = 55
 """A second choice with this rating out of 100 may well be right. Unrelated letters are mostly rated under 35."""
 
+_LINE_LEVEL, _WORD_LEVEL = "4", "5"
 _CHOICE = re.compile(r"x_confs ([\d.]+)'>(.*?)</span>")
 _FUNCTIONS = {
     "TessBaseAPICreate": (c_void_p, []),
@@ -90,12 +91,7 @@ class Tesseract:
         table = self._take_text(self._library.TessBaseAPIGetTsvText(self._api, 0))
         page = self._take_text(self._library.TessBaseAPIGetHOCRText(self._api, 0)) if self._gives_choices else ""
         seconds = dict(map(_close_seconds, page.split("class='ocrx_word'")[1:]))
-        rows = (row.split("\t")[6:] for row in table.split("\n") if row)
-        return [
-            StripWord(text.strip(), int(left), int(left) + int(across), float(percent) / 100, seconds.get(text, ()))
-            for left, _, across, _, percent, text in rows
-            if text.strip()
-        ]
+        return [word._replace(close_seconds=seconds.get(word.text, ())) for _, line in lines_in(table) for word in line]
 
     def _take_text(self, address: int | None) -> str:
         text = ctypes.string_at(address).decode(errors="replace") if address else ""
@@ -105,6 +101,17 @@ class Tesseract:
     def close(self) -> None:
         self._library.TessBaseAPIDelete(self._api)
         self._api = None
+
+
+def lines_in(table: str) -> list[tuple[Box, list[StripWord]]]:
+    """Returns the box and the words of each line in Tesseract's tab-separated output."""
+    lines: list[tuple[Box, list[StripWord]]] = []
+    for level, *_, left, top, width, height, percent, text in (row.split("\t") for row in table.split("\n") if row):
+        if level == _LINE_LEVEL:
+            lines.append((Box(int(left), int(top), int(width), int(height)), []))
+        elif level == _WORD_LEVEL and text.strip():
+            lines[-1][1].append(StripWord(text.strip(), int(left), int(left) + int(width), float(percent) / 100))
+    return lines
 
 
 def _close_seconds(hocr_word: str) -> tuple[str, tuple[str, ...]]:

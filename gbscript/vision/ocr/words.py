@@ -66,6 +66,8 @@ class TextBox:
     confidence: float
     other_readings: tuple[str, ...] = ()
     """What else was read in the place of a word. Its own text is among them if the model of games' fonts read it."""
+    final: bool = False
+    """Whether it was read with its whole page, so that a closer look at its row would read it no better."""
 
     def moved(self, dx: int, dy: int) -> TextBox:
         return replace(self, box=self.box.moved(dx, dy))
