@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 DEMO_PACKAGES := python3 python3-venv xvfb x11-xkb-utils tesseract-ocr tesseract-ocr-eng xdotool \
 	libx11-6 libxext6 gcc libc6-dev
-TEST_PACKAGES := git xterm x11-apps xfonts-base fonts-dejavu-core openbox pacman sgt-puzzles tworld tesseract-ocr-deu \
+TEST_PACKAGES := git xterm x11-apps xfonts-base fonts-dejavu-core openbox pacman sgt-puzzles tworld tesseract-ocr-deu tesseract-ocr-chi-sim \
 	hedgewars hedgewars-data lua5.1 libgl1 libgl1-mesa-dri libglx-mesa0 ffmpeg xserver-xephyr bubblewrap \
 	python3-tk x11-utils libopenal1 gnome-mines lbreakout2 supertux godot3 love default-jdk-headless default-jre \
 	dbus-daemon dbus-session-bus-common dbus-bin x11-xserver-utils godot3-runner mesa-utils vulkan-tools \
@@ -12,7 +12,7 @@ TEST_PACKAGES := git xterm x11-apps xfonts-base fonts-dejavu-core openbox pacman
 TEST_PACKAGES += $(shell grep -qsE '^ID(_LIKE)?=.*ubuntu' /etc/os-release || echo chromium)
 GAME_PACKAGES := gnome-mines quadrapassel lbreakout2 supertux fonts-dejavu-core xboard gnuchess polyglot stockfish \
 	kmahjongg dbus-daemon dbus-session-bus-common
-BENCH_PACKAGES := python3-dev libxtst-dev imagemagick python3-gi gir1.2-gtk-3.0 adwaita-icon-theme
+BENCH_PACKAGES := fonts-cantarell fonts-open-sans fonts-roboto-unhinted python3-dev libxtst-dev imagemagick python3-gi gir1.2-gtk-3.0 adwaita-icon-theme
 BENCHMARKS := lateness capture frame_loop read_grid long_loops game_time ocr_speed ocr_accuracy ocr_digits calibration \
 	play_lanes sync rhythm agent_turn agent_resets checking report replay suite
 
