@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,6 +80,9 @@ class StepContext:
 
     def output(self, path: Path) -> AbstractContextManager[Path]:
         return self.evidence.results.output(self.out / path)
+
+    def plot(self, label: str, points: Sequence[tuple[float, float]]) -> None:
+        self.evidence.entry.setdefault("plots", []).append({"label": label, "points": list(map(list, points))})
 
     def say(self, text: str) -> None:
         self.evidence.recorder.say(text)

@@ -116,6 +116,9 @@ class Context(Flow, Protocol):
     def note(self, text: str) -> None:
         """Sums up in one line, for the report, what the step found."""
 
+    def plot(self, label: str, points: Sequence[tuple[float, float]]) -> None:
+        """Has the report plot values that are not negative, each given after its seconds from the step's start."""
+
     def flush(self) -> None:
         """Waits until every picture is on disk."""
 

@@ -41,6 +41,7 @@ class ScreenDamage(threading.Event):
         self._socket.sendall(_QUERY_VERSION.pack(opcode, 0, 3, 1, 1))
         self._await_reply()
         self._socket.sendall(_CREATE.pack(opcode, 1, 4, damage, self._connection.root.id, _REPORT_NON_EMPTY))
+        self.is_set()  # reads the report of the whole screen that a new damage begins with, which `clear` must not find
         self.set()
 
     @server_alive()
