@@ -50,10 +50,14 @@ def launch_step(command: Sequence[str], script: Path) -> WrittenStep:
     return "launch", {"command": list(map(portable, words)), "cwd": Source(from_script(here)) if related else str(here)}
 
 
-def write_starter(name: Path) -> Path:
+def script_path(name: Path) -> Path:
     if name.name in ("", ".."):
         raise InvalidInput(f"{name} is a folder, not a name for a script", "try: gbscript init hello")
-    script = name if name.suffix.lower() in (".yaml", ".yml") else name.with_name(name.name + bundle.SUFFIX)
+    return name if name.suffix.lower() in (".yaml", ".yml") else name.with_name(name.name + bundle.SUFFIX)
+
+
+def write_starter(name: Path) -> Path:
+    script = script_path(name)
     write_new({script: _headed(_STARTER.read_text("utf-8"), schema_line(), script)})
     return script
 

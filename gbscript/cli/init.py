@@ -24,14 +24,23 @@ def init_command(
         ),
     ] = None,
 ) -> None:
-    """Write a small script that runs as it is, or copy a bundled one."""
+    """Write a first script for the Godot or LÖVE project in this folder, or a practice one, or copy a bundled one."""
+    from gbscript.authoring.projects import FIRST_SCRIPT, ci_job, engine_here, write_first_script
     from gbscript.authoring.starting import copy_task, write_starter
 
+    engine = engine_here() if task is None else None
     if task is not None:
         script = copy_task(task, name or Path(task))
+    elif engine:
+        script = write_first_script(engine, name or FIRST_SCRIPT)
     elif name:
         script = write_starter(name)
     else:
-        raise InvalidInput("init needs a name", "try `gbscript init hello`, or --from with a bundled script")
+        hint = "try `gbscript init hello`, or --from with a bundled script"
+        raise InvalidInput("init needs a name, as this folder has no project.godot or main.lua", hint)
     files = "" if task is None else " and its files"
     typer.echo(printable(f"wrote {script}{files}; run it with\n  gbscript run {shlex.quote(str(script))}"))
+    if engine:
+        record = shlex.join(["gbscript", "record", str(script.with_name("test_play.gbs.yaml")), "--", *engine.command])
+        typer.echo(printable(f"record your own play as a test with\n  {record}"))
+        typer.echo(printable(f"for CI, add this to the jobs of a GitHub workflow:\n\n{ci_job(engine, script)}"))

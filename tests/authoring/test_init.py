@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 
 import gbscript
 from gbscript import bundle
+from gbscript.authoring.projects import engine_here, write_first_script
 from gbscript.authoring.starting import copy_task, write_starter
 from gbscript.checker.loading import load_script
 from gbscript.errors import InvalidInput
@@ -61,3 +62,23 @@ def test_an_unknown_task_gets_a_suggestion(tmp_path):
     with pytest.raises(InvalidInput) as refusal:
         copy_task("rythm", tmp_path)
     assert "rhythm" in refusal.value.hint
+
+
+def test_in_a_love_project_it_writes_a_test_that_passes_and_prints_a_job(workspace):
+    workspace.write("function love.draw() love.graphics.print(love.timer.getTime()) end", "main.lua")
+    workspace.write("function love.conf(t) t.window.width, t.window.height = 160, 120 end", "conf.lua")
+    job = YAML(typ="safe").load(workspace.command("init").stdout.partition("workflow:")[2])["playtests"]
+    assert {"run": "gbscript run playtests"} in job["steps"]
+    record = gbscript.run(workspace.folder / "playtests/test_game.gbs.yaml", out=workspace.out)
+    assert record.passed and record.names["play"]["fps"] == 60
+    assert "already exists" in workspace.command("init").stderr
+
+
+@pytest.mark.parametrize(("version", "program"), [(4, "godot3"), (5, "godot")])
+def test_godot_is_chosen_by_the_project_and_ignores_only_new_folders(tmp_path, monkeypatch, version, program):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", "")
+    Path("project.godot").write_text(f"\ufeff; Engine configuration file.\r\nconfig_version={version}\r\n")
+    Path("scenes").mkdir()
+    assert f'[{program}, "--path", "."]' in write_first_script(engine_here(), Path("scenes/first")).read_text()
+    assert list(Path().rglob(".gdignore")) == [Path("results/.gdignore")]
