@@ -74,7 +74,7 @@ def read_completion(status: int, headers: Mapping[str, str], body: str) -> Reply
     choice = choices[0] if isinstance(choices, list) and choices else None
     message, reason = _field(choice, "message"), str(_field(choice, "finish_reason") or "").lower()
     # A router answers 200 as soon as it has passed a request on, so a later failure can only come in the body.
-    if (error := error or _field(choice, "error")) or reason not in _WHOLE_REASONS + _LENGTH_REASONS:
+    if (error := error or _field(choice, "error")) or broke_off(reason):
         failure = _refusal(status, error or f"the reply ended with finish_reason '{reason}'", headers)
         failure.may_pass = True
         raise failure
@@ -85,6 +85,11 @@ def read_completion(status: int, headers: Mapping[str, str], body: str) -> Reply
     details = {"reasoning": reasoning, "usage": _usage(answer.get("usage"))}
     text = _text(content) or _text(message.get("refusal"))
     return Reply(text, reason in _LENGTH_REASONS, {key: value for key, value in details.items() if value})
+
+
+def broke_off(finish_reason: str | None) -> bool:
+    """Tells whether a reply may be a fragment that a failure of the server has left."""
+    return (finish_reason or "").lower() not in _WHOLE_REASONS + _LENGTH_REASONS
 
 
 def _field(mapping: Any, key: str) -> Any:

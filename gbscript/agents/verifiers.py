@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import copy
 import os
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,6 +15,7 @@ from verifiers.legacy.clients.openai_chat_completions_client import content_to_t
 from verifiers.legacy.types import Response, ResponseMessage
 from verifiers.legacy.utils.message_utils import normalize_messages
 
+from gbscript.agents.completions import broke_off
 from gbscript.agents.environment import Environment
 from gbscript.agents.model import NO_REPLY, frame_message, latest_turns
 from gbscript.agents.runner import EpisodeRunner, RunnerPool
@@ -57,10 +59,14 @@ class VerifiersEnv(vf.MultiTurnEnv):
         state["prompt"] = [vf.SystemMessage(content=runner.episode.prompt), *shown]
         return state
 
-    async def get_model_response(self, state: vf.State, prompt: vf.Messages, *more: Any, **options: Any) -> Response:
+    async def get_model_response(
+        self, state: vf.State, prompt: vf.Messages, client: Any = None, **options: Any
+    ) -> Response:
         try:
             sent = [prompt[0], *latest_turns(prompt[1:], self._history)]
-            return await super().get_model_response(state, sent, *more, **options)
+            return await super().get_model_response(
+                state, sent, _refusing_fragments(client or state["client"]), **options
+            )
         except vf.OverlongPromptError as error:  # verifiers would score the half-played episode like any other
             state["prompt_too_long"] = state["is_truncated"] = True
             raise vf.ModelError("prompt_too_long: bound the frames that are sent again with `history`") from error
@@ -98,6 +104,20 @@ class VerifiersEnv(vf.MultiTurnEnv):
     async def close_episode(self, state: vf.State) -> None:
         if rollout := self._rollouts.pop(state["trajectory_id"], None):
             await rollout[1].aclose()
+
+
+def _refusing_fragments(client: Any) -> Any:
+    """Returns a copy of a client that also raises for a reply that broke off, which verifiers takes for a whole one."""
+
+    async def check(response: Any) -> None:
+        for choice in getattr(response, "choices", None) or ():
+            if broke_off(choice.finish_reason):
+                raise vf.ModelError(f"the reply ended with finish_reason '{choice.finish_reason}'")
+        await client.raise_from_native_response(response)
+
+    checking = copy.copy(client)
+    checking.raise_from_native_response = check
+    return checking
 
 
 def _score(name: str) -> Callable[..., float]:

@@ -293,8 +293,12 @@ class Session:
         programs = self.world.programs
         self.world.end_game()
         self._take_faults()
+        abandoned = self.options.scratch and self.failures.first and isinstance(self.failures.first.error, Interrupted)
         try:
             with self.world.stop.cleaning_up():
+                for program in programs.launched if abandoned else ():  # nobody will ask how it would have ended
+                    if program not in programs.restartable.values():
+                        programs.kill(program)
                 programs.stop_all(keep_restartable=self._resources.keep and self._left_in_order())
             while fault := programs.new_fault(self.world.clock.now(), last=True):
                 self.failures.add(self.world.keep(fault), as_warning=not fault.signature.startswith("SIG"))

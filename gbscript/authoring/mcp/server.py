@@ -5,12 +5,13 @@ from __future__ import annotations
 import asyncio
 import base64
 import contextlib
+import inspect
 import os
 import signal
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, Literal, NoReturn
+from typing import Any, NoReturn
 
 from gbscript.authoring.mcp.tools import Answer, SessionTools, answer_of_error
 from gbscript.errors import GbscriptError, Interrupted, MachineError
@@ -47,12 +48,24 @@ class _Worker:
         self._stops = 0
         """How often the calls under way have been told to stop."""
 
-    def stop_calls(self) -> None:
+    def _stop_calls(self) -> None:
         """Interrupts the steps of the call that runs, and of those that wait their turn."""
         self._stops += 1
         self._cancellation.requested = True
 
-    async def call(self, tool: Callable[..., Answer], *arguments: Any) -> CallToolResult:
+    def serving(self, tool: Callable[..., Answer]) -> Callable[..., Awaitable[CallToolResult]]:
+        """Returns a handler with a tool's signature, from which the protocol takes the tool's arguments."""
+
+        async def handler(**arguments: Any) -> CallToolResult:
+            if tool == self._tools.reset:
+                self._stop_calls()
+            return await self._call(tool, arguments)
+
+        signature = inspect.signature(tool, eval_str=True).replace(return_annotation=CallToolResult)
+        vars(handler)["__signature__"] = signature
+        return handler
+
+    async def _call(self, tool: Callable[..., Answer], arguments: dict[str, Any]) -> CallToolResult:
         future = self._thread.submit(self._answer, tool, arguments, self._stops)
         try:
             answer = await asyncio.wrap_future(future)
@@ -64,18 +77,18 @@ class _Worker:
             content.append({"type": "image", "mimeType": "image/png", "data": base64.b64encode(png).decode()})
         return CallToolResult.model_validate({"content": content, "isError": answer.failed})
 
-    def _answer(self, tool: Callable[..., Answer], arguments: tuple[Any, ...], stops: int) -> Answer:
+    def _answer(self, tool: Callable[..., Answer], arguments: dict[str, Any], stops: int) -> Answer:
         self._cancellation.requested = False
         if stops != self._stops:
             self._cancellation.requested = True
         try:
-            return tool(*arguments)
+            return tool(**arguments)
         except GbscriptError as error:
             return answer_of_error(error)
 
     def exit(self, status: int) -> NoReturn:
         """Closes the session and ends the process, without waiting for the thread that reads standard input."""
-        self.stop_calls()
+        self._stop_calls()
         wait([self._thread.submit(self._tools.close)], _CLOSING_SECONDS)
         os._exit(status)
 
@@ -87,48 +100,8 @@ def serve(tools: SessionTools, cancellation: Cancellation) -> NoReturn:
     server_class = vars(mcp.server).get("MCPServer") or vars(mcp.server)["FastMCP"]
     server = server_class("gbscript", instructions=_INSTRUCTIONS, lifespan=_divert_streams, log_level="WARNING")
 
-    async def execute(steps: str) -> CallToolResult:
-        """Run gbscript steps, given as a YAML list, in the open session. Programs and names last between calls.
-
-        Gives each step's result and a picture of the current window. A failure gives the error and the frame that
-        was judged, and the session stays open.
-        """
-        return await worker.call(tools.execute, steps)
-
-    async def look() -> CallToolResult:
-        """Give a picture of the current window, or of the screen while no window has been chosen."""
-        return await worker.call(tools.look)
-
-    async def steps(name: str | None = None) -> CallToolResult:
-        """List the steps of the language or, given a step's `name`, describe that step and its arguments."""
-        return await worker.call(tools.steps, name)
-
-    async def check(steps: str = "", path: str = "") -> CallToolResult:
-        """Find errors without running anything: in `steps` (YAML steps or a whole script) or in the file at `path`."""
-        return await worker.call(tools.check, steps, path)
-
-    async def save_script(path: str) -> CallToolResult:
-        """Save the steps that have passed in this session as a script for `gbscript run`, named like NAME.gbs.yaml."""
-        return await worker.call(tools.save_script, path)
-
-    async def checkpoint(name: str = "last") -> CallToolResult:
-        """Remember this instant of the game under a name, for `restore`. It needs the virtual clock: see `reset`."""
-        return await worker.call(tools.checkpoint, name)
-
-    async def restore(name: str = "last") -> CallToolResult:
-        """Return to a checkpoint: its frame, game time and names. The steps since then leave the script to be saved."""
-        return await worker.call(tools.restore, name)
-
-    async def reset(size: str | None = None, clock: Literal["real", "virtual"] | None = None) -> CallToolResult:
-        """Stop any steps under way, end the programs, forget all steps and names, and start afresh.
-
-        `size` is the display's, as in 800x600. On the `virtual` clock, a game stands still between your calls.
-        """
-        worker.stop_calls()
-        return await worker.call(tools.reset, size, clock)
-
-    for tool in (execute, look, steps, check, save_script, checkpoint, restore, reset):
-        server.add_tool(tool)
+    for name in "execute", "look", "steps", "check", "save_script", "checkpoint", "restore", "reset":
+        server.add_tool(worker.serving(getattr(tools, name)), name, description=inspect.getdoc(getattr(tools, name)))
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: worker.exit(Interrupted.exit_code))
     # The protocol moves to descriptors of its own, which no child process and no C library knows of.

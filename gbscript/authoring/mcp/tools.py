@@ -55,7 +55,7 @@ def answer_of_error(error: GbscriptError) -> Answer:
 
 
 class SessionTools:
-    """Opens a session when a tool first needs one. Each session gets the next numbered folder in `out`."""
+    """The tools, whose docstrings a model reads. Each session gets the next numbered folder in `out`."""
 
     def __init__(self, out: Path, size: str | None, options: Options) -> None:
         self._out, self._size, self._options = out, size, options
@@ -64,6 +64,11 @@ class SessionTools:
         self._checkpoints: dict[str, Checkpoint] = {}
 
     def execute(self, steps: str) -> Answer:
+        """Run gbscript steps, given as a YAML list, in the open session. Programs and names last between calls.
+
+        Gives each step's result and a picture of the current window. A failure gives the error and the frame that
+        was judged, and the session stays open.
+        """
         session = self._open()
         record = session.context.evidence.recorder.data
         known = {name: len(record[name]) for name in ("steps", "messages", "warnings")}
@@ -85,9 +90,11 @@ class SessionTools:
         return Answer(session.context.hide("\n".join(lines)) or "There were no steps.", pictures, bool(failure))
 
     def look(self) -> Answer:
+        """Give a picture of the current window, or of the screen while no window has been chosen."""
         return _view(self._open())
 
-    def steps(self, name: str | None) -> Answer:
+    def steps(self, name: str | None = None) -> Answer:
+        """List the steps of the language or, given a step's `name`, describe that step and its arguments."""
         registry = built_in_steps()
         if name is None:
             return Answer("\n".join(f"{name}: {summary_of(step)}" for name, step in sorted(registry.items())))
@@ -95,7 +102,8 @@ class SessionTools:
             raise InvalidInput(f"unknown step '{name}'", did_you_mean(name, registry))
         return Answer(json.dumps(describe_step(name, registry[name]), ensure_ascii=False))
 
-    def check(self, steps: str, path: str) -> Answer:
+    def check(self, steps: str = "", path: str = "") -> Answer:
+        """Find errors without running anything: in `steps` (YAML steps or a whole script) or in the file at `path`."""
         if bool(steps) == bool(path):
             raise InvalidInput("check takes either `steps` or `path`")
         if path:
@@ -107,6 +115,7 @@ class SessionTools:
         return Answer("\n".join(filter(None, ["ok", _rendered(plan.warnings)])))
 
     def save_script(self, path: str) -> Answer:
+        """Save the steps that have passed in this session as a script for `gbscript run`, named like NAME.gbs.yaml."""
         target = Path(os.path.abspath(os.path.expanduser(path)))
         if self._session is None:
             raise InvalidInput("no step has been executed, so there is no script to save")
@@ -127,13 +136,15 @@ class SessionTools:
             lines.append(f"warning: the script uses script_dir. {moved}")
         return Answer("\n".join(lines))
 
-    def checkpoint(self, name: str) -> Answer:
+    def checkpoint(self, name: str = "last") -> Answer:
+        """Remember this instant of the game under a name, for `restore`. It needs the virtual clock: see `reset`."""
         if self._options.clock != "virtual":
             raise InvalidInput("a checkpoint needs the virtual clock", "call `reset` with the clock `virtual`")
         point = self._checkpoints[name] = self._open().checkpoint()
         return Answer(f"The checkpoint '{name}' is at {show_duration(point.at)} of game time.")
 
-    def restore(self, name: str) -> Answer:
+    def restore(self, name: str = "last") -> Answer:
+        """Return to a checkpoint: its frame, game time and names. The steps since then will not be saved."""
         if (point := self._checkpoints.get(name)) is None:
             hint = did_you_mean(name, self._checkpoints, "the checkpoints are")
             raise InvalidInput(f"this session has no checkpoint '{name}'", hint)
@@ -143,7 +154,11 @@ class SessionTools:
             f"The game is back at '{name}', {show_duration(point.at)} of game time. {view.text}", view.pictures
         )
 
-    def reset(self, size: str | None, clock: Literal["real", "virtual"] | None) -> Answer:
+    def reset(self, size: str | None = None, clock: Literal["real", "virtual"] | None = None) -> Answer:
+        """Stop any steps under way, end the programs, forget all steps and names, and start afresh.
+
+        `size` is the display's, as in 800x600. On the `virtual` clock, a game stands still between your calls.
+        """
         size, options = size or self._size, dataclasses.replace(self._options, clock=clock or self._options.clock)
         fresh = self._new_session(size, options)  # first, so that a bad size costs no work
         closed = self.close()
