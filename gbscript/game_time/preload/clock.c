@@ -15,7 +15,7 @@
 #define DAY (86400 * SECOND)
 
 static struct shared_state *state;
-static int server;
+static int server, racing;
 
 /* Other libraries' constructors may ask for the time before ours has run. The file lies beside this library, so a
  * program that passes LD_PRELOAD on and no other variable stays on game time. */
@@ -33,6 +33,7 @@ struct shared_state *shared(void) {
     }
     close(file);
     server = getenv("GBSCRIPT_CLOCK_SERVER") != NULL;
+    racing = getenv("GBSCRIPT_CLOCK_THREADS_RACE") != NULL;
     return state = mapped;
 }
 
@@ -40,6 +41,9 @@ __attribute__((constructor)) static void map_before_main(void) { shared(); }
 
 /* The X server and the window manager follow game time, but must answer while it stands still. */
 int is_server(void) { return shared() && server; }
+
+/* Whether the program is known to have threads whose order within an instant varies. */
+int threads_race(void) { return shared() && racing; }
 
 int64_t nanoseconds(const struct timespec *time) {
     return time->tv_sec >= LONGEST_WAIT / SECOND ? LONGEST_WAIT : time->tv_sec * SECOND + time->tv_nsec;

@@ -62,6 +62,7 @@ struct wait { char *frame; int64_t deadline; struct timespec timeout; int timed_
 /* clock.c */
 struct shared_state *shared(void);
 int is_server(void);
+int threads_race(void);
 int64_t nanoseconds(const struct timespec *time);
 struct timespec as_timespec(int64_t time);
 int64_t deadline_after(int64_t duration);

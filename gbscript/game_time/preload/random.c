@@ -5,7 +5,7 @@
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 #define SAME_EXPRESSION 128    /* bytes of machine code between two calls */
 
-static uint64_t stream, forks;
+static uint64_t stream, others_stream, forks;
 static PER_THREAD char *asked_for_pid;
 
 /* The SplitMix64 finalizer. */
@@ -17,7 +17,7 @@ static uint64_t mix(uint64_t value) {
 
 static void count_fork(void) { forks++; }
 
-static void branch_stream(void) { stream = mix(stream + forks); }
+static void branch_stream(void) { stream = mix(stream + forks), others_stream = ~stream; }
 
 /* Each process has a stream of its own, so what a wrapper or a helper draws does not change what the game gets. */
 __attribute__((constructor)) static void start_stream(void) {
@@ -26,13 +26,15 @@ __attribute__((constructor)) static void start_stream(void) {
     for (const char *letter = program_invocation_short_name; *letter; letter++) name = mix(name + *letter);
     uint32_t earlier = is_server() ? 0 : __sync_fetch_and_add(&shared()->starts[name % NAMES], 1);
     stream = mix(mix(shared()->seed + GOLDEN_RATIO) + name) + mix(earlier);
+    others_stream = ~stream;
 }
 
 __attribute__((constructor)) static void branch_in_children(void) { pthread_atfork(count_fork, NULL, branch_stream); }
 
 static uint64_t draw(void) {
     start_stream();
-    return mix(__sync_add_and_fetch(&stream, GOLDEN_RATIO));
+    int apart = threads_race() && REAL(syscall)(SYS_gettid) != REAL(getpid)();
+    return mix(__sync_add_and_fetch(apart ? &others_stream : &stream, GOLDEN_RATIO));
 }
 
 static void fill(void *buffer, size_t size) {

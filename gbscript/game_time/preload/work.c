@@ -8,6 +8,7 @@
  * it does instead. The allowances are larger than what a frame of a game that does sleep needs. */
 #define LOOKS_PER_CHARGE 1000             /* falls with each charge, as a loop may do much work for each look */
 #define LOOK_CHARGE (500 * MICROSECOND)
+#define RACING_LOOKS 1000000               /* are free where threads race, and so look more or less often */
 #define FREE_FILES 20000                  /* opening a file shows loading, which must cost the same with any cache */
 #define FREE_FRAMES 32                    /* a frame is a look at the clock that follows a write to the X server */
 #define FRAME_CHARGE (2 * MILLISECOND)
@@ -17,7 +18,7 @@
 
 enum { X_GET_INPUT_FOCUS = 43, X_FIRST_EXTENSION = 128, X_SHM_PUT_IMAGE = 3 };
 
-static PER_THREAD struct { int64_t instant, looks, discount, files, frames, writes; } busy;
+static PER_THREAD struct { int64_t instant, free_looks, looks, discount, files, frames, writes; } busy;
 static PER_THREAD int64_t last_told, resets_seen;
 
 static int may_be_charged(void) {
@@ -34,7 +35,9 @@ static void charge(int64_t duration) {
 
 void charge_for_look(void) {
     if (!may_be_charged()) return;
-    if (busy.writes) {
+    if (threads_race() && ++busy.free_looks < RACING_LOOKS) {
+        busy.writes = 0;
+    } else if (busy.writes) {
         busy.writes = busy.looks = busy.discount = 0;
         last_told += MICROSECOND; /* games divide by the length of a frame */
         if (++busy.frames > FREE_FRAMES) charge(FRAME_CHARGE);
