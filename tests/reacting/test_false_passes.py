@@ -70,3 +70,56 @@ def test_a_program_that_quits_has_not_been_watched_for_the_whole_time(workspace,
 
 def test_the_log_of_a_program_whose_exit_was_awaited_is_whole(workspace):
     workspace.passes("- launch: echo fine\n- wait_for_exit\n- assert_log: {absent: ERROR, timeout: 30s}")
+
+
+APPENDS = """
+    vars: {result: VICTORY, arrow: ">>"}
+    steps:
+      - launch: [sh, -c, 'printf "started\\n%s\\n" ${result} ${arrow} game.log; echo written; sleep 99']
+      - assert_log: written
+      - assert_log: {path: game.log, contains: VICTORY, timeout: 0s, as: found}
+"""
+
+
+def test_what_a_log_held_at_launch_does_not_match(workspace):
+    workspace.passes(APPENDS)
+    assert "first 16 bytes are from before sh was launched" in workspace.fails(APPENDS, variables={"result": "DEFEAT"})
+    assert [match["number"] for match in workspace.passes(APPENDS).names["found"]] == [6]
+
+
+def test_a_log_that_is_written_anew_with_the_same_beginning_matches(workspace):
+    workspace.passes(APPENDS)
+    workspace.passes(APPENDS, variables={"arrow": ">"})
+    workspace.passes(APPENDS, variables={"arrow": ">", "result": "VICTORY more"})
+
+
+def test_an_error_in_the_old_text_of_a_log_does_not_count(workspace):
+    workspace.passes("""
+        - run: [sh, -c, 'echo ERROR > game.log']
+        - launch: [sh, -c, 'echo fine >> game.log; sleep 99']
+        - assert_log: {path: game.log, contains: fine, fail_on: ERROR}
+    """)
+
+
+WITH_A_DIALOG = """
+    steps:
+      - launch: [sh, -c, '$PROBE Game & $PROBE Fatal --colour ff0000 --box 60 70 90 40 > second.log; wait']
+      - assert_log: {path: second.log, contains: mapped, timeout: 60s}
+      - wait_for_window: {title: Game, timeout: 60s}
+      - press: a
+"""
+
+
+@pytest.mark.parametrize("ending", ["stop", "wait: 0s"])
+def test_a_window_that_nothing_asked_for_is_named_with_its_picture(workspace, ending):
+    (warning,) = workspace.passes(f"{WITH_A_DIALOG}      - {ending}").data["warnings"]
+    assert warning.startswith("the window 'Fatal' is open, and no step asked for it")
+    assert Image.open(workspace.out / warning.split()[-1]).getcolors() == [(90 * 40, (255, 0, 0))]
+
+
+def test_a_window_that_a_step_has_found_is_not_named(workspace):
+    assert workspace.passes(f"{WITH_A_DIALOG}      - wait_for: {{window: Fatal}}").data["warnings"] == []
+
+
+def test_never_fails_on_a_window_beside_the_game(workspace):
+    assert "'Fatal' is there" in workspace.fails(f"    never: [{{window: Fatal}}]{WITH_A_DIALOG}")

@@ -2,6 +2,9 @@
 
 import pytest
 
+import gbscript
+from tests.support.harness import SLOW_MACHINE
+
 SWING = """
 import java.awt.event.*;
 import javax.swing.*;
@@ -31,6 +34,12 @@ while True:
             print(names[event.button])
     pygame.display.flip()
     clock.tick(30)
+"""
+QT = """
+from PyQt5.QtWidgets import QApplication, QLabel
+application = QApplication([])
+(label := QLabel("Qt")).show()
+application.exec()
 """
 TWO_OF_ONE_TITLE = """
 import tkinter
@@ -85,3 +94,19 @@ def test_windows_of_one_title_are_chosen_by_id(workspace):
             steps: [{wait_for_window: {id: "${item.id}"}}, {press: a}]
         - assert_log: {regex: 'left got a\nright got a'}
     """)
+
+
+def test_the_side_buttons_are_clicked(workspace):
+    steps = r"""
+        - click: {point: [50, 50], button: back}
+        - hold: {button: forward, duration: 40ms}
+        - assert_log: {regex: '^back\nforward$', as: clicks}
+    """
+    assert len(play_polling_game(workspace, steps).names["clicks"]) == 1
+
+
+def test_the_answers_of_qt_to_pings_are_seen(workspace):
+    workspace.write(QT, "app.py")
+    with gbscript.Session(workspace.out, timeout_scale=SLOW_MACHINE, report=False) as session:
+        session.execute([{"launch": ["/usr/bin/python3", str(workspace.folder / "app.py")]}, "wait_for_window"])
+        assert session.context.desktop.catch_up()
