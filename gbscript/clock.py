@@ -46,6 +46,11 @@ class Clock:
         """The real clock, with the same check: for waits that must cost a game no time."""
         return self
 
+    @property
+    def runs_while_we_work(self) -> bool:
+        """Whether programs go on between sleeps. If not, work costs them no time, and a sleep leaves them at rest."""
+        return not self.virtual
+
     def now(self) -> float:
         return time.monotonic()
 

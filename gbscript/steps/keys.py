@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Sequence
 from typing import ClassVar
 
 from pydantic import field_validator, model_validator
@@ -15,9 +16,11 @@ from gbscript.step_api.context import Context
 from gbscript.steps.gestures import Button
 from gbscript.targets.polling import Poll
 from gbscript.timeline.events import BUTTONS, DEFAULT_HOLD, Event, button_press, key_press
+from gbscript.timeline.trace import Input
 from gbscript.x11.keysyms import character_key
 
-_MODIFIERS = ("Shift_", "Control_", "Alt_", "Super_", "Meta_")
+_JITTER = 0.002
+"""Seconds by which a press may come out shorter than it was meant to be."""
 
 
 class Press(Timeable):
@@ -98,13 +101,24 @@ class Hold(Timeable):
             return
         with ctx.controls.sending([event for event in self.events() if event.release]) as playback:
             ctx.controls.finish(playback)
+            earlier = len(ctx.controls.trace)
             ctx.run_steps(self.steps)
             if self.button:  # the release may be a drop, which a program that lags behind would lose
                 ctx.desktop.catch_up()
-            elif any(key.startswith(_MODIFIERS) for key in self.key or ()):
-                # A game that polls looks at the modifiers only when it handles the last input, up to a frame later.
-                ctx.sleep(DEFAULT_HOLD)
-                ctx.desktop.answers()
+            else:
+                _let_last_input_be_seen(ctx, ctx.controls.trace[earlier:])
+
+
+def _let_last_input_be_seen(ctx: Context, sent: Sequence[Input]) -> None:
+    """Waits out an input that was shorter than a press, such as a notch of the wheel.
+
+    A game that polls looks at the held keys only when it handles that input, up to a frame later.
+    """
+    if last := next((item for item in reversed(sent) if item.value), None):
+        began = ctx.controls.last_input - (sent[-1].at - last.at)
+        if (rest := began + DEFAULT_HOLD - ctx.clock.now()) > _JITTER:
+            ctx.sleep(rest)
+            ctx.desktop.answers()
 
 
 class Wait(Timeable):

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from threading import Event as Flag
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from gbscript.lanes.steps.sync import Sync
 from gbscript.step_api.arguments import Duration, Key, Offset, Phrase, ProgramId
 from gbscript.step_api.base import ClockStep, TimeZero, Waiting
 from gbscript.step_api.context import Context
@@ -37,45 +35,35 @@ class PressAt(Press):
 class StartClock(ClockStep, Waiting):
     """Fixes time zero for the timeline that follows it. With no arguments, that is now.
 
-    Gives `zero`, on the session's clock, `input_latency_ms`, and what `sync` measured.
+    Gives `zero`, on the session's clock, and `input_latency_ms`.
     """
 
-    exclusive = (("log", "sync"),)
-
     press: Key | None = None
-    """A key to send. Time zero is the instant it goes down, unless `log` or `sync` says otherwise."""
+    """A key to send. Time zero is the instant it goes down, unless another argument says otherwise."""
     log: Phrase | None = None
     """Time zero is the instant a line with this text appears in the program's output."""
     of: ProgramId | None = None
     """The program for `log`; by default the latest."""
-    sync: Sync | None = None
-    """Time zero is inferred from the notes moving toward the judgment line, and then kept in step."""
     offset: Offset = 0.0
     """Added to time zero. It may be negative."""
     max_skipped: Annotated[int, Field(ge=0)] = 0
     """How many presses, moves and screenshots may be skipped for being late."""
-
-    @classmethod
-    def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
-        if "sync" in arguments:
-            importlib.import_module("gbscript.lanes.steps.song_clock")
 
     @contextlib.contextmanager
     def start(self, ctx: Context) -> Iterator[TimeZero]:
         with contextlib.ExitStack() as stack:
             lead = _LEADS * ctx.clock.lead
             key = stack.enter_context(ctx.controls.sending(key_press(self.press), lead)) if self.press else None
-            if self.sync:
-                # After a start key the lead-in may be any length.
-                timeout = self.timeout if not key or "timeout" in self.model_fields_set else None
-                zero = self.sync.lock(ctx, timeout, self.offset)
-            elif self.log:
-                zero = TimeZero(self._line_appears(ctx, self.log) + self.offset)
-            else:
-                zero = self._from_key(ctx, key) if key else TimeZero(ctx.clock.now() + lead + self.offset)
+            zero = self.find_zero(ctx, key, lead)
             zero.measured.update(zero=zero.instant, input_latency_ms=round(ctx.controls.latency * 1000, 3))
             zero.max_skipped = self.max_skipped
             yield zero
+
+    def find_zero(self, ctx: Context, key: Playback | None, lead: float) -> TimeZero:
+        """Returns time zero, once any start `key` is on its way. A subclass may know another way to find it."""
+        if self.log:
+            return TimeZero(self._line_appears(ctx, self.log) + self.offset)
+        return self._from_key(ctx, key) if key else TimeZero(ctx.clock.now() + lead + self.offset)
 
     def _from_key(self, ctx: Context, key: Playback) -> TimeZero:
         def follow(playback: Playback, stop: Flag) -> None:

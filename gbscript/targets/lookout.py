@@ -53,8 +53,8 @@ class Lookout:
             return sighting if self.finder.holds(sighting := reading.result()) else None
         if self._reading or clock.now() < self._due:
             return None
-        hurried = self._background or self._ctx.reactions.steering
-        if not (isinstance(self.finder, TextFinder) and hurried) or clock.virtual:
+        hurried = clock.runs_while_we_work and (self._background or self._ctx.reactions.steering)
+        if not (isinstance(self.finder, TextFinder) and hurried):
             return self.look_now(view)
         self._began = clock.now()
         self._reading = self._thread.submit(self._read, self.finder, self._vetted(view()))

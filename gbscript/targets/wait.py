@@ -225,7 +225,7 @@ def await_any(
     interruptions, closed = ctx.reactions.interruptions, None
     # The wait ends early only if the end of one program leaves all the targets without hope.
     program, *others = {finder.program for finder in finders.values()}
-    pause = max(finder.game_time_between_looks for finder in finders.values()) if ctx.clock.virtual else 0
+    pause = 0 if ctx.clock.runs_while_we_work else max(finder.game_time_between_looks for finder in finders.values())
     wait = Poll(ctx, 0 if file else timeout, None if others else program, least_pause=pause)
     for _ in wait:
         if interruptions != ctx.reactions.interruptions:

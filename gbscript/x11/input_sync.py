@@ -73,7 +73,7 @@ class ReactionWaiter:
         """
         if not self.answers(window, _LONGEST_WAIT):
             return False
-        if self._clock.virtual:  # the sleep ends with the program at rest; counting looks would vary from run to run
+        if not self._clock.runs_while_we_work:  # one sleep is enough, and counting looks would vary from run to run
             self._clock.sleep(_NAP)
         elif window.pid:
             self._await_rest(window.pid)

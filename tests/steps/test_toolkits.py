@@ -72,7 +72,7 @@ def test_swing_gets_its_first_key(workspace, manager):
     """)
 
 
-@pytest.mark.parametrize("key", ["ctrl"])
+@pytest.mark.parametrize("key", ["ctrl", "z"])
 def test_a_game_that_polls_sees_a_held_key_with_each_notch(workspace, key):
     steps = """
         - repeat:

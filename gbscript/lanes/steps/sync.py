@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import math
-from typing import Annotated
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, model_validator
 
@@ -11,7 +13,11 @@ from gbscript.errors import InvalidInput
 from gbscript.lanes.steps.calibrate import Calibration
 from gbscript.step_api.base import Arguments, TimeZero
 from gbscript.step_api.context import Context
+from gbscript.steps import real_time
 from gbscript.targets.polling import Poll, program_on_screen
+
+if TYPE_CHECKING:
+    from gbscript.timeline.playback import Playback
 
 
 class Note(Arguments, extra="ignore"):
@@ -48,3 +54,27 @@ class Sync(Arguments):
         if clock.last_frame is not None:
             ctx.show(clock.last_frame)
         raise wait.failure("notes that fit the beatmap", clock.doubt())
+
+
+class StartClock(real_time.StartClock):
+    """Fixes time zero for the timeline that follows it. With no arguments, that is now.
+
+    Gives `zero`, on the session's clock, `input_latency_ms`, and what `sync` measured.
+    """
+
+    exclusive = (("log", "sync"),)
+
+    sync: Sync | None = None
+    """Time zero is inferred from the notes moving toward the judgment line, and then kept in step."""
+
+    @classmethod
+    def prepare(cls, ctx: Context, arguments: Mapping[str, Any]) -> None:
+        if "sync" in arguments:
+            importlib.import_module("gbscript.lanes.steps.song_clock")
+
+    def find_zero(self, ctx: Context, key: Playback | None, lead: float) -> TimeZero:
+        if self.sync is None:
+            return super().find_zero(ctx, key, lead)
+        # After a start key the lead-in may be any length.
+        timeout = self.timeout if not key or "timeout" in self.model_fields_set else None
+        return self.sync.lock(ctx, timeout, self.offset)
