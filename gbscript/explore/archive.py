@@ -40,8 +40,6 @@ class Archive:
     """How many were tried, and how many led where the map said."""
     setbacks: int = 0
     """The climbs since the best score last rose."""
-    hurry: bool = True
-    """Until a game has shown that it needs all its draws."""
 
     def route_to(self, number: int) -> Route:
         entry = self.entries[number]
@@ -57,7 +55,7 @@ class Archive:
         if not self.entries:
             return episode
         near = {n: entry for n, entry in self.entries.items() if entry.arrival.time < LONGEST_ROUTE or not n}
-        episode.hurry, has_slope = self.hurry, len({entry.arrival.score for entry in near.values()}) > 1
+        has_slope = len({entry.arrival.score for entry in near.values()}) > 1
         if has_slope and not at_random and chance.random() < max(0.9 * 0.98**self.setbacks, 0.3):
             # The best place may be a moment before the hero's death, so the climb begins somewhat earlier.
             route = self.route_to(max(near, key=lambda n: (near[n].arrival.score or 0, -near[n].arrival.time)))
@@ -106,7 +104,6 @@ class Archive:
         if assignment.shortcut:
             self.shortcuts = self.shortcuts[0] + 1, self.shortcuts[1] + report.shortcut_worked
         self.setbacks = (self.setbacks + assignment.climbing) * (self.best_score == best)
-        self.hurry &= not report.strayed
         self.routes[self.episodes], self.credit = report.route, report.credit
         self.episodes += 1
         self._trim()

@@ -74,8 +74,6 @@ class Assignment:
     wanted: int = 0
     climbing: bool = False
     """The episode plays for a higher score, and lasts until the score has not risen for `length`."""
-    hurry: bool = False
-    """Whether the game may leave out its drawing during the route."""
 
 
 @dataclass
@@ -191,14 +189,26 @@ class Episode:
         if time.time() > self._assignment.deadline:
             raise _Stop
 
-    def _return(self) -> None:
-        assignment, game = self._assignment, self._game
-        with game.hurrying(assignment.route if assignment.hurry and not self._odometer else ()):
+    def _plays_as_before(self) -> bool:
+        """Plays the assignment's route, and tells whether it ends in the frame that it did."""
+        assignment, game, world = self._assignment, self._game, self._game.session.world
+        hurry = assignment.digest is not None and not (world.needs_all_draws or self._odometer)
+        with game.hurrying(assignment.route if hurry else ()):
             for move in assignment.route:
                 self._check_time()
                 game.play(move)
                 self._score(move)
-        if assignment.route and _digest(screens.reduced(game.frame(), game.settings.mask)) == assignment.digest:
+        same = _digest(screens.reduced(game.frame(), game.settings.mask)) == assignment.digest
+        if hurry and (world.missed_draws or not same):
+            world.needs_all_draws = True
+            game.begin(assignment.known_to_freeze)
+            self.gainful, self._best = [], -math.inf
+            return self._plays_as_before()
+        return same
+
+    def _return(self) -> None:
+        assignment, game = self._assignment, self._game
+        if assignment.route and self._plays_as_before():
             self.cell = assignment.cell
             self._trail.append((self.cell, len(game.route)))
         else:

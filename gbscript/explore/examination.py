@@ -106,8 +106,9 @@ class Trials:
             return None
         if kind in ("assert", GOAL) and game.settings.observe:
             route = tidy([*route, Move(observed=not any(move.observed for move in route[-1:]))])
+        unseen = kind in ("crash", "error", "freeze", "memory") and not game.session.world.needs_all_draws
         try:
-            with meanwhile or contextlib.nullcontext(), contextlib.suppress(GameOver, StepFailure):
+            with meanwhile or game.hurrying(route if unseen else ()), contextlib.suppress(GameOver, StepFailure):
                 for move in route:
                     game.play(move)
             reached = kind == GOAL and game.at_goal()

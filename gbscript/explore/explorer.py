@@ -152,7 +152,7 @@ class Explorer:
             return
         record, archive = self.record, self._archive
         entry, before = archive.entries.get(assignment.cell), set(archive.entries)
-        if report.strayed and not assignment.hurry and entry and entry.episode >= self._first_episode:
+        if report.strayed and entry and entry.episode >= self._first_episode:
             self._warn(_DOES_NOT_REPEAT)
         pictures = archive.merge(assignment, report)
         for number in pictures.keys() & archive.entries.keys():
