@@ -15,15 +15,14 @@ from gbscript.errors import InvalidInput
 from gbscript.geometry import Box, Image
 from gbscript.vision.colours import distance
 from gbscript.vision.files import PICTURE_SUFFIXES
-from gbscript.vision.grids import cells_by_picture, file_stem, inside, is_blank, pictures_in
+from gbscript.vision.grids import EMPTY, GRAIN_LEVELS, cells_by_picture, file_stem, inside, is_blank, pictures_in
 from gbscript.vision.likeness import FLAWLESS, NOISE
 from gbscript.vision.png import encode_png
 from gbscript.vision.templates import ImageTemplate, load_template
 
-EMPTY = "."
 SKIPPED = "?"
-GROUND_SHARE = 0.5
-"""A cell has a ground that can be made transparent if this share of its rim has one colour."""
+GROUND_SHARE = 0.7
+"""At least this share of a cell's rim is taken to be ground. A piece may touch the rest."""
 
 
 def parse_names(text: str, rows: int, columns: int) -> list[str]:
@@ -52,7 +51,7 @@ def cut_cells(image: Image, boxes: Sequence[Box], names: Sequence[str], folder: 
         return reading.name if reading and reading.shown else None
 
     for box, name in named:
-        for cut in (_without_ground, _whole):
+        for cut in [_whole] if name == EMPTY else [_without_ground, _whole]:
             if read(box) == name:
                 break
             pictures.append((name, ImageTemplate(rgba := cut(inside(box.crop(image)))), FLAWLESS))
@@ -74,14 +73,22 @@ def _whole(cell: Image) -> Image:
 
 
 def _without_ground(cell: Image) -> Image:
-    """Returns a cell with the colour of its rim made transparent, and taken out of the soft edges of what it shows."""
-    rim = np.concatenate([cell[0], cell[-1], cell[:, 0], cell[:, -1]])[None]
-    ground = np.median(rim[0], axis=0).astype(int).tolist()
-    if is_blank(cell) or np.mean(distance(rim, ground) < NOISE) < GROUND_SHARE:
-        return _whole(cell)
+    """Returns a cell with the ground of its rim made transparent, and taken out of the soft edges of what it shows."""
+    rim = np.ones(cell.shape[:2], bool)
+    rim[1:-1, 1:-1] = False
+    ground = np.median(cell[rim], axis=0).astype(int).tolist()
     apart, neighbours = distance(cell, ground), np.ones((3, 3), np.uint8)
-    clear = apart < NOISE
-    edge = cv2.dilate(clear.view(np.uint8), neighbours) > 0
-    cover = np.where(clear, 0, np.where(edge, apart / np.maximum(cv2.dilate(apart, neighbours), 1), 1))[..., None]
+    grain = np.quantile(apart[rim], GROUND_SHARE)
+    count, labels = cv2.connectedComponents((apart < NOISE + 3 * grain).view(np.uint8), connectivity=4)
+    # An enclosed area is ground if it has the ground's very colour. Otherwise it is a pale part of the piece.
+    areas = [labels == label for label in range(1, count)]
+    clear = np.any([area for area in areas if (area & rim).any() or np.median(apart[area]) < NOISE + grain], axis=0)
+    if 2 * grain > GRAIN_LEVELS or is_blank(cell) or clear.all():
+        return _whole(cell)
+    count, labels = cv2.connectedComponents((~clear).view(np.uint8))
+    for speck in (labels == label for label in range(1, count)):
+        clear |= speck & (apart[speck].max() < NOISE + 10 * grain < apart.max())
+    edge, farthest = cv2.dilate(clear.view(np.uint8), neighbours) > 0, cv2.dilate(apart, neighbours, iterations=2)
+    cover = np.where(clear, 0, np.where(edge, apart / np.maximum(farthest, 1), 1))[..., None]
     colours = ground + (cell - np.array(ground)) / np.maximum(cover, 1 / 255)
     return np.asarray(np.dstack([colours, 255 * cover]).clip(0, 255).round(), np.uint8)

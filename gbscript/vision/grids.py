@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from gbscript.errors import InvalidInput
 from gbscript.geometry import Box, Image
 from gbscript.vision.files import PICTURE_SUFFIXES
-from gbscript.vision.likeness import DETAIL, NOISE
-from gbscript.vision.templates import LOOK_ALIKE, MAX_MISSES, ImageTemplate, places_in_rooms
+from gbscript.vision.likeness import DETAIL, FLAWLESS, LOOK_ALIKE, NOISE
+from gbscript.vision.templates import MAX_MISSES, ImageTemplate, places_in_rooms
 
 SAMPLES = 7
 """A cell's colours are sampled at this many points across and down."""
@@ -32,6 +32,10 @@ SLACK_PX = 3
 """A picture may reach this far out of its cell, since a region is seldom measured to the pixel."""
 INSET_PX = 2
 """Cells that are alike may be this far out of line with each other, so this much of their rims is not compared."""
+EMPTY = "."
+"""The name of the pictures of a board's bare ground."""
+GRAIN_LEVELS, GRAIN_ROOM = 48, 1.5
+"""A ground's grain strays at most so far from its colour. In another cell it may stray this many times as far."""
 MOST_PICTURES = 500
 """A limit that tells a folder of cells from a folder of screenshots."""
 CLOSE_LEVELS = 6
@@ -115,11 +119,23 @@ def cells_by_picture(
     padded = cv2.copyMakeBorder(image, slack, h, slack, w, cv2.BORDER_REPLICATE)
     rooms = np.array([padded[y : y + h, x : x + w] for x, y, _, _ in distinct.values()], np.uint8)
     places = [places_in_rooms(rooms, np.maximum(sizes, picture.size), picture) for _, picture, _ in pictures]
-    readings = {
-        cell: _best_picture(room, its_places, pictures)
-        for cell, room, *its_places in zip(distinct.values(), rooms, *places, strict=True)
-    }
+    grounds = [(_grain(p.source[..., :3]), least) for name, p, least in pictures if name == EMPTY and not p.flat]
+    readings = {}
+    for cell, room, *its_places in zip(distinct.values(), rooms, *places, strict=True):
+        readings[cell] = _best_picture(room, its_places, pictures)
+        if grounds and not readings[cell].shown:
+            colour, stray = _grain(inside(cell.crop(image)))
+            for (own_colour, own_stray), least in (ground for ground in grounds if ground[0][1] <= GRAIN_LEVELS):
+                room_for_grain = GRAIN_ROOM * own_stray + NOISE / 3
+                score = 1 - (1 - FLAWLESS) * max(stray, 2 * np.abs(colour - own_colour).max()) / room_for_grain
+                readings[cell] = Reading(EMPTY, float(score), True) if score >= least else readings[cell]
     return [readings[original] for original in originals]
+
+
+def _grain(cell: Image) -> tuple[NDArray[np.float64], float]:
+    """Returns a cell's mean colour, and how far its softened pixels stray from that."""
+    colour = cell.mean(axis=(0, 1))
+    return colour, float(np.abs(cv2.blur(cell, (3, 3)) - colour).max())
 
 
 def _best_picture(

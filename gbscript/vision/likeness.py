@@ -31,6 +31,8 @@ FLAT_SHARE = 0.95
 """A shape is flat if this share of it has one colour. Only its outline tells it from a plain area of that colour."""
 UNLIKE = 0.35
 """A patch whose concordance is below this is not looked at more closely. Thin text half a pixel off has about 0.6."""
+LOOK_ALIKE = 0.68
+"""A patch that scores this much may differ only by a shift, or by a stroke."""
 NEAR_MISS, FLAWLESS = 0.8, 0.9
 """A patch with one flaw, such as another digit, scores between these."""
 PART_PX = 11
@@ -92,9 +94,11 @@ class Drawing:
         """Returns 1 if the solid part shows exactly with its corner at this place, and 0 if nothing like it does."""
         patch, mask = self._patch(image, x, y), self.solid.view(np.uint8)
         if not self.translucent:
-            rough = concordance(patch, self.pixels, mask)
             exact = cv2.norm(patch, self.pixels, cv2.NORM_INF, mask) < NOISE // 2
-            if (exact and self._outline_flaw(patch, self._cover) < 1) if self.flat else (exact or rough < UNLIKE):
+            rough = self._outline_agreement(patch, self._cover) if self.flat else concordance(patch, self.pixels, mask)
+            if exact and rough >= FLAWLESS:
+                return concordance(patch, self.pixels, mask)
+            if rough < (LOOK_ALIKE if self.flat else UNLIKE):
                 return max(0.0, rough)
         seen = patch.astype(np.float32)
         places = self._places_in(patch)
@@ -106,7 +110,7 @@ class Drawing:
         whole = concordance(_softened(drawn + difference), _softened(drawn), compared)
         in_detail, flaw = self._judge_brightness(_grey(drawn), _grey(difference))
         if self.flat:
-            whole = min(whole, 1 - (1 - FLAWLESS) * self._outline_flaw(patch, cover))
+            whole = min(whole, self._outline_agreement(patch, cover))
             flaw /= 2  # its strokes are mostly outline, which has just been judged against the ground's own range
         elif self.translucent:
             whole = min(whole, self._presence(_grey(seen), _grey(paint), cover))
@@ -163,17 +167,18 @@ class Drawing:
         spot = (rest / (limits + (255 - self._opacity) * GROUND_SHARE)).max()
         return 1 - 3 * float(np.mean(on_detail >= WRONG)), float(max(spot, abs(gain) / CONTRAST_LIMIT))
 
-    def _outline_flaw(self, patch: Image, cover: Levels) -> float:
-        """Returns by how much a flat shape's colour fills other pixels than it should, as a multiple of the limit."""
+    def _outline_agreement(self, patch: Image, cover: Levels) -> float:
+        """Returns a score that falls as a flat shape's colour fills other pixels than it should, at the worst spot."""
         around = cv2.dilate(cover, np.ones((5, 5), np.uint8)) > cover.max() / 2
         seen = distance(patch, self.colour)
         if not len(ground := np.sort(seen[around & (cover < 0.05)])):
-            return 0.0
+            return 1.0
         if (near := float(ground[len(ground) // 8])) < NOISE:
-            return np.inf
+            return 0.0
         error = seen - np.clip(seen, near * (1 - cover), ground[-1] * (1 - cover))
         judged = around & ((cover < 0.05) | self._of_its_colour)
-        return float(np.abs(_softened(error * judged)).max() / max(near, 2 * DETAIL) / OUTLINE_LIMIT)
+        worst = np.abs(_softened(error * judged)).max() / max(near, 2 * DETAIL)
+        return 1 - (1 - FLAWLESS) * float(worst) / OUTLINE_LIMIT
 
     def _presence(self, seen: Levels, paint: Levels, cover: Levels) -> float:
         """Returns a score for how strongly a translucent picture's own detail shows, which no ground explains."""

@@ -19,7 +19,7 @@ from gbscript.errors import InvalidInput
 from gbscript.geometry import Box, Image
 from gbscript.vision.colours import distance
 from gbscript.vision.files import read_rgba
-from gbscript.vision.likeness import DETAIL, FLAWLESS, MARGIN_PX, Drawing, Levels, concordance, with_margin
+from gbscript.vision.likeness import DETAIL, FLAWLESS, LOOK_ALIKE, MARGIN_PX, Drawing, Levels, concordance, with_margin
 
 FIRST_PROBES = 24
 """Every position is compared on this many pixels."""
@@ -31,8 +31,6 @@ ROOM_STAGE = 8, 256
 """The one stage of a search in a cell of a board."""
 MAX_ERROR_GAP = 40
 """A position drops out when its mean error, in levels of a channel, is this far above the leader's."""
-LOOK_ALIKE = 0.7
-"""A failure that scores this much is a near miss."""
 MAX_MISSES, MAX_NEAR_MISSES = 3, 100
 """A search ends after so many failures in a row. Look-alikes may well come before the real thing."""
 _RULED_OUT = 2**16 - 1

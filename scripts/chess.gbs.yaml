@@ -1,0 +1,44 @@
+# Mates GNU Chess in XBoard. The board is read before each move, and Stockfish chooses the move.
+gbscript: 1
+requires: {xboard: xboard, gnuchess: gnuchess, polyglot: polyglot, stockfish: stockfish}
+vars:
+  squares: [2, 102, 520, 520]
+  message_line: [2, 70, 370, 30]
+  whites_clock: [4, 32, 250, 4]    # black while it is White's turn
+timeout: 10m
+
+steps:
+  - launch: {command: stockfish, as: engine}
+  - launch:
+      command: >-
+        xboard -fcp 'gnuchess --uci' -fUCI -depth 3 -xponder -size Medium -animateMoving false
+        -highlightLastMove false -showTargetSquares false -alwaysPromoteToQueen true
+      codes: [0, -11]              # GNU Chess crashes when it is told to quit
+  - wait_for_window: xboard
+  - wait_for: {image: ../examples/chess/pieces/upper-k.png, as: king}
+  - click: {point: "${king}"}      # picking up a piece clears the tip of the day from the board
+  - click: {point: "${king}"}      # and this puts it back
+
+  - repeat:
+      times: 150
+      until: ${outcome.name == 'mate'}
+      steps:
+        - wait_until_still: {region: "${squares}", duration: 100ms}
+        - read_grid: {region: "${squares}", rows: 8, columns: 8, cells: ../examples/chess/pieces/, unknown: fail, as: board}
+        - set:
+            position: ${join([join(row, '') for row in board.rows], '/').replace('.', '1')}
+            square: "${{'abcdefgh'[cell.column] + str(8 - cell.row): cell for cell in board.cells}}"
+
+        - send: {text: "position fen ${position} w - - 0 1\ngo nodes 50000\n", of: engine}
+        - assert_log: {regex: 'bestmove (?P<start>\w\d)(?P<end>\w\d)', fail_on: (none), new: true, of: engine, as: move}
+
+        - click: {point: "${square[move.start]}"}
+        - click: {point: "${square[move.end]}"}
+        - wait_for: {changed: true, region: "${square[move.end]}"}
+        - wait_for:
+            any:
+              mate: {text: White mates, region: "${message_line}"}
+              reply: {color: "#000000", min_area: 900, region: "${whites_clock}"}
+            as: outcome
+
+  - ocr_find: {text: White mates, region: "${message_line}", save: won.png}
