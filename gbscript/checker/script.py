@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
+from gbscript.devices import Devices
 from gbscript.errors import InvalidInput
 from gbscript.language.diagnostics import Diagnostic, Position
 from gbscript.language.expressions import Expression
@@ -174,6 +175,7 @@ class Script(Included):
     """Values from the caller, which override `variables`."""
     display: DisplaySettings = field(default_factory=DisplaySettings)
     clock: ClockSettings = field(default_factory=ClockSettings)
+    devices: Devices = field(default_factory=Devices)
     timeout: float | None = None
     requires: dict[str, str] = field(default_factory=dict)
     secrets: list[str] = field(default_factory=list)

@@ -9,8 +9,10 @@ from pydantic import BeforeValidator, Field
 from gbscript.checker.script import ClockSettings, DisplaySettings, Script
 from gbscript.checker.statements import StatementReader
 from gbscript.checker.validation import validate
+from gbscript.devices import Devices
 from gbscript.language.diagnostics import Diagnostic, ScriptError
 from gbscript.language.nodes import Mapping, is_empty
+from gbscript.pads.layout import MOST_PADS
 from gbscript.step_api.arguments import AnyPath, Duration, Phrase, Phrases, Steps, listed
 from gbscript.step_api.base import Arguments
 from gbscript.targets.arguments import Target
@@ -39,6 +41,8 @@ class Settings(Arguments):
     """The private display."""
     clock: Literal["real", "virtual"] | ClockSettings = "real"
     """`virtual` puts launched programs on the script's clock, so that runs repeat exactly."""
+    gamepads: Annotated[int, Field(ge=0, le=MOST_PADS)] = 0
+    """How many gamepads launched programs see, in place of the machine's own."""
     uses: Annotated[list[AnyPath], BeforeValidator(listed, json_schema_input_type=str | list[str])] = []  # noqa: RUF012
     """Python files with more steps and functions, and YAML files whose `define` gives more steps."""
     define: dict[str, Any] = {}  # noqa: RUF012
@@ -64,6 +68,7 @@ class Settings(Arguments):
         script.name, script.display, script.sandbox = self.name or script.name, self.display, self.sandbox
         script.clock = ClockSettings(virtual=self.clock == "virtual") if isinstance(self.clock, str) else self.clock
         script.timeout, script.requires, script.secrets = self.timeout, self.requires, self.secrets
+        script.devices = Devices(self.gamepads)
 
 
 def read_settings(root: Mapping, names: dict[str, Any], problems: list[Diagnostic], used: set[str]) -> Settings:

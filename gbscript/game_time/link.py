@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 
 from gbscript.game_time.clock import TICK, VirtualClock
+from gbscript.pads.sink import Pads
 from gbscript.timeline.commands import Add, Cancel, Command, Ready, Report
 from gbscript.timeline.input_queue import InputQueue
 from gbscript.timeline.link import DispatcherLink
@@ -22,8 +23,8 @@ class GameTimeLink(DispatcherLink):
 
     longest_yield = 0.0
 
-    def __init__(self, clock: VirtualClock) -> None:
-        super().__init__()
+    def __init__(self, clock: VirtualClock, pads: Pads | None = None) -> None:
+        super().__init__(pads)
         self._clock = clock
         self._commanded_at = -math.inf
         self._guarded: set[bytes] = set()
@@ -33,7 +34,7 @@ class GameTimeLink(DispatcherLink):
         super().connect(address, on_report)
         self.ready = Ready(0.0, realtime=False)
         self._on_report, self._raw = on_report, RawConnection(address)
-        self._queue = InputQueue(self._raw, self._clock.now)
+        self._queue = InputQueue(self._raw, self._clock.now, self.pads)
         self._clock.scheduled.insert(0, self)
 
     def key_path(self, server: int | None) -> list[int]:

@@ -102,7 +102,7 @@ class DryRun:
     """The executor that fills in a plan. What only a live run can know becomes an Unknown."""
 
     def __init__(self, plan: Plan, check: Callable[[], None], timeout: float) -> None:
-        self.plan = plan
+        self.plan, self.devices = plan, plan.script.devices
         self._check, self._timeout = check, timeout
         self._began = self._step_began = time.monotonic()
         self.problems: list[Diagnostic] = []

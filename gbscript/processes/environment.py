@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 _XDG_FOLDERS = {"CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state", "CACHE": ".cache"}
@@ -30,8 +30,9 @@ def home_variables(home: Path, environment: Mapping[str, str]) -> dict[str, str]
     return {name: str(path) for name, path in (paths | {"HOME": home, "GBSCRIPT_HOME": home}).items()}
 
 
-def preloading(library: Path, environment: Mapping[str, str]) -> dict[str, str]:
-    """Returns the variables that add a library to those which a program preloads."""
+def preloading(libraries: Sequence[Path], environment: Mapping[str, str]) -> dict[str, str]:
+    """Returns the variables that add libraries to those which a program preloads."""
     # AddressSanitizer refuses to start unless it is the first library, or is told not to mind.
     sanitizer = f"verify_asan_link_order=0:{environment.get('ASAN_OPTIONS', '')}".rstrip(":")
-    return {"LD_PRELOAD": f"{library} {environment.get('LD_PRELOAD', '')}".strip(), "ASAN_OPTIONS": sanitizer}
+    preloaded = " ".join([*map(str, libraries), environment.get("LD_PRELOAD", "")])
+    return {"LD_PRELOAD": preloaded.strip(), "ASAN_OPTIONS": sanitizer}

@@ -60,6 +60,7 @@ class Programs:
         self._owners: dict[int | None, Program | None] = {}
         self._processes: list[Process] = []
         self._watched: list[Program] = []
+        self._libraries: list[Path] = []
         self._bus: Process | None = None
         reading, self._held = os.pipe()
         self._janitor = subprocess.Popen(
@@ -138,11 +139,16 @@ class Programs:
             shaders.mkdir(parents=True, exist_ok=True)
         return {"MESA_SHADER_CACHE_DIR": str(shaders)} | self.environment | NO_SESSION_BUS
 
+    def preload(self, name: str, source: Path) -> None:
+        """Has launched programs preload the library that a folder of C files makes, or raises if it cannot be built."""
+        if not (link := self.folder / f"{name}.so").exists():  # LD_PRELOAD cannot hold a space, as a home's path may
+            link.symlink_to(built_library(source))
+            self._libraries.append(link)
+
     def library_variables(self, environment: dict[str, str]) -> dict[str, str]:
-        """Returns the variables that preload the library of launched programs, or raises if it cannot be built."""
-        if not (link := self.folder / "launched.so").exists():  # LD_PRELOAD cannot hold a space, as a home's path may
-            link.symlink_to(built_library(_PRELOAD))
-        return preloading(link, environment)
+        """Returns the variables that preload the libraries of launched programs, or raises if one cannot be built."""
+        self.preload("launched", _PRELOAD)
+        return preloading(self._libraries, environment)
 
     def bus_variables(self, like: Start) -> dict[str, str]:
         """Returns the variables that name the run's own session bus, which begins with the first call."""

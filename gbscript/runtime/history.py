@@ -120,6 +120,7 @@ class History:
         if world.display:  # one given with --display has a size of its own
             settings["display"]["size"] = f"{ctx.desktop.screen.w}x{ctx.desktop.screen.h}"
         settings |= {"sandbox": True} if world.programs.sandbox else {}
+        settings |= world.settings.devices.as_settings()
         folders = {"out": str(ctx.out), "tmp": str(ctx.tmp), "home": str(world.programs.home)}
         failed = dict(self._failed).get(-1 if failed_step is None else failed_step)
         described = {"settings": settings, "folders": folders, "end_ms": milliseconds(end), "actions": actions}

@@ -69,7 +69,7 @@ class LiveRun:
         failures: Failures,
     ) -> None:
         self.world, self._evidence, self._failures, self._observer = world, evidence, failures, options.observer
-        self._secrets = Secrets(script)
+        self._secrets, self.devices = Secrets(script), world.settings.devices
         self.interpreter = Interpreter(self, script, self._secrets)
         self.context = StepContext(self.interpreter, evidence, world, readers, options)
         self.history = History(self.context, self._secrets)

@@ -49,7 +49,7 @@ class Resources:
     def open(self, script: Script, options: Options, out: Path) -> World:
         """Returns a world that is ready for a session."""
         kind, seed = world_for(script, options.clock), seed_of(script)
-        settings = WorldSettings(script.display, options.display, options.watch, script.clock.fps)
+        settings = WorldSettings(script.display, options.display, options.watch, script.clock.fps, script.devices)
         stop = StopCheck(options.cancellation, options.real_timeout)
         task, last_task = (script.path, out, options.variables | {"seed": None}), self._task
         self._task, self.warm = task, False

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from gbscript.pads.layout import split_name
 from gbscript.results.record import Entry
 from gbscript.timeline.events import DEFAULT_HOLD, milliseconds
 from gbscript.timeline.trace import Input
@@ -82,6 +83,10 @@ def actions_of(trace: Iterable[Input], end: float) -> list[Entry]:
 def _step_of(input_: Input) -> WrittenStep:
     """Returns the timed step that makes an input, without its moment and its hold."""
     _, device, control, value = input_
+    if on_pad := split_name(control):
+        index, name = on_pad
+        what = {name: list(value) if len(value) > 1 else value[0]} if device == "axis" else {"button": name}
+        return "pad", what | ({"index": index} if index else {})
     if device == "pointer":
         return "move", {"point" if control == "to" else "by": list(value)}
     if device == "button" and control.startswith("wheel_"):
@@ -98,9 +103,10 @@ def timeline_of(actions: Sequence[Entry], start_ms: float, end_ms: float) -> Ite
         step, at = action["step"], max(start_ms, action["at_ms"])
         until = max(at, min(action["end_ms"], end_ms))
         arguments, last = {"at": _duration(at - start_ms), **action["arguments"]}, max(last, until)
+        held = step in ("press_at", "click") or (step == "pad" and "button" in arguments)
         if step == "type":
             arguments["interval"] = _duration(2 * (until - at))
-        elif step in ("press_at", "click") and round(until - at, 3) != milliseconds(DEFAULT_HOLD):
+        elif held and round(until - at, 3) != milliseconds(DEFAULT_HOLD):
             arguments["hold"] = _duration(until - at)
         yield step, arguments
     if round(end_ms - last, 3) > 0:

@@ -12,6 +12,7 @@ from typing import Any
 
 from gbscript.checker.script import Script, script_name
 from gbscript.checker.snippets import Snippets
+from gbscript.devices import Devices
 from gbscript.errors import Fault, GbscriptError, Interrupted, InvalidInput
 from gbscript.geometry import Image
 from gbscript.interpreter.dry_run import Plan, plan_script
@@ -37,9 +38,9 @@ from gbscript.targets.unasked_windows import name_unasked_windows
 class Session:
     """Executes steps in a world of its own, and leaves run.json and a report in `out` when it is closed.
 
-    `size` is the display's. `path` names a script whose settings apply and whose steps `run` runs. The other keywords
-    are the fields of `Options`. A session is used by one thread at a time, and shares no state with another, except
-    that one session after another may be given the same `resources`.
+    `size` is the display's, and `gamepads` is as in a script. `path` names a script whose settings
+    apply and whose steps `run` runs. The other keywords are the fields of `Options`. A session is used by one thread at
+    a time, and shares no state with another, except that one session after another may be given the same `resources`.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Session:
         out: str | os.PathLike[str] | None = None,
         *,
         size: str | None = None,
+        gamepads: int = 0,
         path: Path | None = None,
         resources: Resources | None = None,
         **options: Any,
@@ -58,11 +60,14 @@ class Session:
         variables = self.options.variables if path else plain_variables(self.options.variables)
         settings: dict[str, Any] = {"gbscript": 1, "display": size and {"size": size}, "vars": not path and variables}
         settings |= {"clock": "virtual"} if self.options.clock == "virtual" else {}
-        self._snippets = Snippets({key: value for key, value in settings.items() if value})
-        self._script = Script(path, script_name(path)) if path else self._snippets.read([], variables)
         if path:
+            self._script = Script(path, script_name(path))
             with self.failures.catching():
                 self._script = self._resources.load(path, variables)
+        settings |= (self._script.devices if path else Devices(gamepads)).as_settings()
+        self._snippets = Snippets({key: value for key, value in settings.items() if value})
+        if not path:
+            self._script = self._snippets.read([], variables)
         self._plan: Plan | None = None
         self._began = False
         self._exits, self._video = contextlib.ExitStack(), contextlib.ExitStack()

@@ -43,7 +43,7 @@ class VirtualWorld(World):
             raise self.keep(fault)
 
     def _new_link(self) -> DispatcherLink:
-        return GameTimeLink(self.clock)
+        return GameTimeLink(self.clock, self.pads)
 
     def warnings(self) -> list[str]:
         foreign = "on a display given with --display, event times and key repeat stay on real time"

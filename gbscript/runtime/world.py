@@ -6,14 +6,16 @@ import contextlib
 import math
 import threading
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gbscript.checker.script import DisplaySettings
 from gbscript.clock import Clock
+from gbscript.devices import Devices
 from gbscript.errors import Fault, GbscriptError, InvalidInput
 from gbscript.geometry import Image
+from gbscript.pads.sink import LIBRARY_SOURCE, Pads
 from gbscript.processes.programs import Programs
 from gbscript.runtime import video
 from gbscript.runtime.cancellation import Cancellation
@@ -37,6 +39,7 @@ class WorldSettings:
     """A display to use instead of a private one."""
     watch: bool = False
     fps: int = 60
+    devices: Devices = field(default_factory=Devices)
 
 
 class World:
@@ -58,6 +61,8 @@ class World:
         """The clock's instant from which `now` counts."""
         self.needs_all_draws = False
         """Whether the game has been seen to come out differently with `dropping_draws`."""
+        count = settings.devices.gamepads
+        self.pads = Pads.create(self.programs.folder / "pads", count) if count else None
         self._fault: Fault | None = None
         self._checking = threading.RLock()
         self._monitors: dict[Hashable, Monitor] = {}
@@ -69,7 +74,7 @@ class World:
         return Programs(), Clock(self.check)
 
     def _new_link(self) -> DispatcherLink:
-        return DispatcherLink()
+        return DispatcherLink(self.pads)
 
     def warnings(self) -> list[str]:
         """Returns what the user should know of the display that is open."""
@@ -87,6 +92,9 @@ class World:
 
     def begin(self) -> None:
         """Makes this instant time zero."""
+        if self.pads:
+            self.pads.aim(self.programs.environment)
+            self.programs.preload("pads", LIBRARY_SOURCE)
         self.origin = self.clock.now()
         if self.display:
             self.display.controls.start_trace(self.origin)
@@ -191,10 +199,12 @@ class World:
             raise found
 
     def end_game(self) -> None:
-        """Stops the monitors, and lets go of what `send` holds."""
+        """Stops the monitors, and lets go of what `send` holds and of the pads' sticks."""
         self._monitors, self._freezes, self._track = {}, None, None
         with self.stop.cleaning_up(), contextlib.suppress(GbscriptError):
             self._game.close()
+        if self.pads:
+            self.pads.release_all(self.clock.now())
 
     def reset(self, seed: int, keep_restartable: bool = False) -> None:
         """Ends the game, and makes all as it was when new. The display is kept if the game has left no trace in it."""

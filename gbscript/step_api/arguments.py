@@ -13,17 +13,22 @@ from typing import Annotated, Any, Protocol
 from pydantic import BeforeValidator, ValidationInfo, WrapValidator
 from pydantic_core import PydanticCustomError, core_schema
 
+from gbscript.devices import Devices
 from gbscript.errors import InvalidInput
 from gbscript.geometry import Box
 from gbscript.language import durations
 from gbscript.language.patterns import compile_pattern
 from gbscript.language.templates import Template
 from gbscript.language.values import GivenText, Unknown, as_text, brief, has_unknown
+from gbscript.pads.layout import split_name
 from gbscript.x11.keysyms import parse_chord
 
 
 class Places(Protocol):
-    """Where relative paths lead. It is the context in which arguments are validated."""
+    """Where relative paths lead, and which devices there are. It is the context in which arguments are validated."""
+
+    @property
+    def devices(self) -> Devices: ...
 
     def input(self, path: Path) -> Path: ...
 
@@ -115,6 +120,14 @@ def _phrase(value: Any, _: object = None) -> str:
     if not (text := _text(value)):
         raise InvalidInput("the text is empty")
     return text
+
+
+def read_chord(value: Any, places: Places | None) -> tuple[str, ...]:
+    chord = parse_chord(_phrase(value))
+    for index, _ in filter(None, map(split_name, chord)):
+        if places:
+            places.devices.require_pad(index)
+    return chord
 
 
 def _duration(value: Any, _: object) -> float:
@@ -230,7 +243,7 @@ Duration = Annotated[float, Kind("duration", _duration, _DURATION)]
 """Seconds."""
 Offset = Annotated[float, Kind("duration", lambda value, _: durations.parse_duration(value), _DURATION)]
 """Seconds, which may be negative."""
-Key = Annotated[tuple[str, ...], Kind("key", lambda value, _: parse_chord(_phrase(value)))]
+Key = Annotated[tuple[str, ...], Kind("key", read_chord)]
 """A key or a chord, as the names of its keys."""
 Regex = Annotated[re.Pattern[str], Kind("regex", lambda value, _: compile_pattern(_phrase(value), re.MULTILINE))]
 """A pattern whose searches end at the step's timeout, and when the run is interrupted."""

@@ -9,12 +9,12 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from pydantic import model_validator
+from pydantic import ValidationInfo, model_validator
 
 from gbscript.errors import InvalidInput, StepFailure, WindowGone
 from gbscript.geometry import Box, WindowImage
 from gbscript.language.durations import show_duration
-from gbscript.step_api.arguments import Condition, Duration, Key, Name, Steps
+from gbscript.step_api.arguments import Condition, Duration, Key, Name, Steps, read_chord
 from gbscript.step_api.base import Step
 from gbscript.step_api.context import Context
 from gbscript.targets.arguments import Target, VisibleTarget, named_targets, prepare_targets
@@ -103,9 +103,11 @@ class Steer(Step, extra="allow"):
     only_inside = "each_frame"
 
     @model_validator(mode="after")
-    def _has_keys(self) -> Steer:
+    def _has_keys(self, info: ValidationInfo) -> Steer:
         if not self.__pydantic_extra__:
             raise ValueError("steer needs a key and its condition")
+        for key in self.__pydantic_extra__:
+            read_chord(key, info.context)
         return self
 
     def run(self, ctx: Context) -> None:

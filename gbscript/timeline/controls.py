@@ -1,4 +1,4 @@
-"""The keyboard and pointer of a run: turns events into requests for the current window, and plays them."""
+"""The keyboard, pointer and pads of a run: turns events into requests for the current window, and plays them."""
 
 from __future__ import annotations
 
@@ -8,8 +8,11 @@ import math
 from collections.abc import Iterator, Sequence
 
 from gbscript.clock import Clock
+from gbscript.devices import Devices
 from gbscript.errors import StepFailure
 from gbscript.geometry import Box
+from gbscript.pads.layout import split_name
+from gbscript.pads.sink import control_numbers
 from gbscript.processes.scheduling import on_one_core
 from gbscript.timeline.commands import Add, Report
 from gbscript.timeline.events import DEFAULT_HOLD, Event
@@ -19,7 +22,7 @@ from gbscript.timeline.trace import Input, input_of
 from gbscript.x11.connection import server_alive
 from gbscript.x11.desktop import Desktop
 from gbscript.x11.keyboard import Keyboard
-from gbscript.x11.xtest import Encoder, Stroke
+from gbscript.x11.xtest import PAD_CONTROLS, Encoder, Stroke
 
 _RECYCLE_PAUSE = 0.3
 """Seconds for a program that takes no pings to read the keys typed so far, before their keycodes are reused."""
@@ -143,7 +146,7 @@ class Controls:
                     self._desktop.catch_up()
                     playback.move_zero(max(playback.zero, self._clock.now() - stage[0].at))
                     playback.add(stage)
-        if not self._desktop.private and any(event.key and self._keyboard.lacks(event.key) for event in events):
+        if not self._desktop.private and any(map(self._keyboard.lacks, _keyboard_keys(events))):
             self._desktop.catch_up()  # the run may end next, and take the borrowed keycodes back
 
     def _batches(self, events: Sequence[Event]) -> Iterator[list[Event]]:
@@ -184,12 +187,14 @@ class Controls:
     @server_alive()
     def _encode(self, events: Sequence[Event], first: bool) -> list[tuple[Stroke, ...]]:
         """Returns each event's strokes. Only before a playback's `first` events is there time to wait."""
-        if keys := {event.key for event in events if event.key}:
+        if keys := _keyboard_keys(events):
             self._provide(keys, first)
         strokes, pointer, known = [], None, True
         area = self._desktop.current.box if self._desktop.current else self._desktop.screen
         for event in events:
-            if event.key:
+            if on_pad := split_name(event.key or ""):
+                strokes.append(self._pad_strokes(event, *on_pad))
+            elif event.key:
                 strokes.append(self._keyboard.strokes(event.key, event.action == "key_down", event.typed))
             elif event.button:
                 if event.action == "button_down" and known:
@@ -204,8 +209,18 @@ class Controls:
                 strokes.append((self._encoder.move(*pointer),))
         return strokes
 
+    def _pad_strokes(self, event: Event, index: int, control: str) -> tuple[Stroke, ...]:
+        Devices(gamepads=len(self._link.pads or ())).require_pad(index)
+        change = 0 if event.levels else 1 if event.action == "key_down" else -1
+        placed = zip(control_numbers(index, control), event.levels or [None], strict=True)
+        return tuple(Stroke(b"", change, PAD_CONTROLS + number, level=level) for number, level in placed)
+
     def _on_screen(self, point: tuple[int, int], area: Box) -> tuple[int, int]:
         x, y, screen = area.x + point[0], area.y + point[1], self._desktop.screen
         if not screen.intersection(Box(x, y, 1, 1)):
             raise StepFailure(f"the point {list(point)} is off the {screen.w}x{screen.h} screen")
         return x, y
+
+
+def _keyboard_keys(events: Sequence[Event]) -> set[str]:
+    return {key for key in {event.key for event in events} if key and not split_name(key)}

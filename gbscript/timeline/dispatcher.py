@@ -15,6 +15,7 @@ import sys
 from multiprocessing.connection import Connection
 from time import monotonic, sleep
 
+from gbscript.pads.sink import Pads
 from gbscript.processes.scheduling import wake_promptly
 from gbscript.timeline.commands import Ready
 from gbscript.timeline.input_queue import QUIET, REPORT_EVERY, InputQueue
@@ -66,11 +67,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     commands = Connection(sys.stdin.fileno())
     with contextlib.suppress(EOFError, OSError, KeyboardInterrupt):
-        raw = RawConnection(commands.recv())
+        address, pad_folder = commands.recv()
+        raw = RawConnection(address)
         realtime = wake_promptly()
         commands.send(Ready(_latency(raw), realtime))
         gc.disable()  # nothing here makes a cycle
-        queue = InputQueue(raw, monotonic)
+        queue = InputQueue(raw, monotonic, Pads(pad_folder) if pad_folder else None)
         try:
             _serve(commands, raw, queue)
         finally:

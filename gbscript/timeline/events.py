@@ -15,7 +15,7 @@ LONG_PAST = 0.1
 BUTTONS = {"left": 1, "middle": 2, "right": 3, "back": 8, "forward": 9}
 WHEEL = {"up": 4, "down": 5, "left": 6, "right": 7}
 RELEASES = ("key_up", "button_up")
-INPUTS = ("key_down", "button_down", "move", *RELEASES)
+INPUTS = ("key_down", "button_down", "move", "axis", *RELEASES)
 
 
 @dataclass(slots=True, eq=False)
@@ -26,6 +26,7 @@ class Event:
     """Seconds from time zero."""
     action: str
     key: str | None = None
+    """A key, or a control of a gamepad."""
     button: int | None = None
     point: tuple[int, int] | None = None
     """Relative to the current window."""
@@ -36,6 +37,8 @@ class Event:
     secret: bool = False
     by: tuple[int, int] | None = None
     """For a move with no point, the distance from wherever the pointer is."""
+    levels: tuple[float, ...] = ()
+    """Where a stick or a trigger is put."""
     after_reaction: bool = False
     """Outside a timeline, the event waits until the program has reacted to the events before it."""
     details: dict[str, Any] | None = None
@@ -52,6 +55,8 @@ class Event:
             shown["x"], shown["y"] = self.point
         if self.by is not None:
             shown["dx"], shown["dy"] = self.by
+        if self.levels:
+            shown["to"] = list(self.levels)
         if self.details:
             shown.update(self.details)
         if self.position:

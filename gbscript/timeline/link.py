@@ -9,10 +9,12 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from gbscript.errors import GbscriptError, MachineError, StepFailure
+from gbscript.pads.sink import Pads
 from gbscript.timeline.commands import Add, Command, Ready, Report
 from gbscript.x11.connection import Address, Connection, ServerGone
 from gbscript.x11.xtest import RawConnection
@@ -24,7 +26,8 @@ class DispatcherLink:
     longest_yield = 0.006
     """Seconds for which a capture may wait for a gap between inputs."""
 
-    def __init__(self) -> None:
+    def __init__(self, pads: Pads | None = None) -> None:
+        self.pads = pads
         self._channel, theirs = multiprocessing.Pipe()
         with theirs:
             self.process = subprocess.Popen(
@@ -46,7 +49,7 @@ class DispatcherLink:
     def connect(self, address: Address, on_report: Callable[[Report | None], None]) -> None:
         """Connects the dispatcher. Another thread calls `on_report`, with None once the dispatcher has gone."""
         try:
-            self._channel.send(address)
+            self._channel.send((address, self.pads and self.pads.folder))
             self.ready = self._channel.recv()
         except (EOFError, OSError):
             raise MachineError(f"the dispatcher did not start on display {address.name}") from None
@@ -69,6 +72,8 @@ class DispatcherLink:
 
     def _release_all(self) -> None:
         assert self._address
+        if self.pads:
+            self.pads.release_all(time.monotonic())
         with contextlib.suppress(GbscriptError, OSError), self._sending:
             raw = RawConnection(self._address)
             with raw.socket:

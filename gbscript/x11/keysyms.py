@@ -6,6 +6,7 @@ import unicodedata
 
 from gbscript.errors import InvalidInput
 from gbscript.language.diagnostics import did_you_mean
+from gbscript.pads.layout import button_name, split_name
 
 _ALIASES = {
     "alt": "Alt_L", "altgr": "ISO_Level3_Shift", "capslock": "Caps_Lock", "cmd": "Super_L",
@@ -44,7 +45,7 @@ def character_key(character: str) -> str:
 
 @functools.lru_cache(maxsize=1024)
 def parse_chord(text: str) -> tuple[str, ...]:
-    """Splits a chord such as `d`, `Enter` or `ctrl+s` into the canonical names of its keys."""
+    """Splits a chord such as `d`, `Enter`, `ctrl+s` or `pad:a` into the canonical names of its keys."""
     if len(text) == 1:
         return (_key(text),)
     names = [*text[:-2].split("+"), "+"] if text.endswith("++") else text.split("+")
@@ -54,6 +55,8 @@ def parse_chord(text: str) -> tuple[str, ...]:
 def _key(name: str) -> str:
     if len(name) == 1:
         return character_key(name.lower()[0])
+    if on_pad := split_name(name):
+        return button_name(*on_pad)
     if proper := _by_lowercase().get(name.lower().replace(" ", "_")):
         return proper
     hint = did_you_mean(name, [*_by_lowercase().values(), *_ALIASES]) or "keys are X keysym names: a, space, F1"

@@ -19,6 +19,8 @@ PACKET = 32
 """Bytes in every event and error, and in the header of a reply."""
 ERROR, REPLY = 0, 1
 _BUTTONS = 256
+PAD_CONTROLS = 512
+"""The number of the first control that is a gamepad's."""
 _RELATIVE = 1
 GRAB: bytes = request.GrabServer._request.to_binary()
 UNGRAB: bytes = request.UngrabServer._request.to_binary()
@@ -35,6 +37,8 @@ class Stroke(NamedTuple):
     release: bytes = b""
     shared: bool = False
     """True for a modifier, which stays down when pressed again; any other control is released and pressed anew."""
+    level: float | None = None
+    """For a control of a gamepad, which takes no request, where it is put."""
 
 
 class Encoder:
