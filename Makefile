@@ -7,7 +7,7 @@ TEST_PACKAGES := git xterm x11-apps xfonts-base fonts-dejavu-core openbox pacman
 	hedgewars hedgewars-data lua5.1 libgl1 libgl1-mesa-dri libglx-mesa0 ffmpeg xserver-xephyr bubblewrap \
 	python3-tk x11-utils libopenal1 gnome-mines lbreakout2 supertux godot3 love default-jdk-headless default-jre \
 	dbus-daemon dbus-session-bus-common dbus-bin x11-xserver-utils godot3-runner mesa-utils vulkan-tools \
-	mesa-vulkan-drivers python3-pyqt5
+	mesa-vulkan-drivers python3-pyqt5 pulseaudio pulseaudio-utils
 # Ubuntu's chromium package only points to a snap. There the tests use another browser, or say that they skip.
 TEST_PACKAGES += $(shell grep -qsE '^ID(_LIKE)?=.*ubuntu' /etc/os-release || echo chromium)
 GAME_PACKAGES := gnome-mines quadrapassel lbreakout2 supertux fonts-dejavu-core xboard gnuchess polyglot stockfish \

@@ -11,6 +11,11 @@ class Devices(NamedTuple):
     """Its fields are top-level keys of a script."""
 
     gamepads: int = 0
+    sound: bool = False
+
+    def require_sound(self) -> None:
+        if not self.sound:
+            raise InvalidInput("there is no sound to listen to", "give the script `sound: true`, before its steps")
 
     def require_pad(self, index: int) -> None:
         if index >= self.gamepads:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import difflib
 from typing import Any
 
-from gbscript import Context, Flow, InputPath, InvalidInput, OutputPath, PureStep, Step
+from gbscript import Context, Flow, InputPath, InvalidInput, PureStep, Step
+from gbscript.step_api.arguments import ExpectedPath
 
 from .faults import Fault, diagnose
 from .lua_source import LuaSource
@@ -51,12 +52,13 @@ class RepairMission(Step):
 
     path: InputPath
     """The mission."""
-    to: OutputPath
-    """The repaired copy."""
+    to: ExpectedPath
+    """The repaired copy: in the results folder or, if `--set` names it, from the working directory."""
     faults: list[Fault]
     """The findings to repair, by name."""
 
     def run(self, ctx: Context) -> dict[str, Any]:
+        self.to = ctx.out / self.to
         if self.to.exists() and self.to.samefile(self.path):
             raise InvalidInput(f"the repair would overwrite the original, {self.path}", "give it another path")
         source = LuaSource.read(self.path)

@@ -18,7 +18,8 @@ from lanefall.options import DEFAULT_KEYS, parse_options
 from lanefall.rules import Judgment, Play
 from lanefall.skins import Layout, Skin, choose_layout, choose_skin
 from lanefall.stage import Stage
-from lanefall.timing import song_time
+from lanefall.ticks import tick_track
+from lanefall.timing import elapsed_at, song_time
 
 FPS = 60
 OUTRO_MS = 1050
@@ -65,9 +66,13 @@ def run_song(options: Namespace, beatmap: Beatmap, play: Play) -> None:
     stage = Stage(beatmap, skin, layout, keys, options.speed_changes)
     drops = Random(f"drops {options.seed}")
     exit_ms, frame = beatmap.end_ms + OUTRO_MS, -1
+    moments = [elapsed_at(note.time_ms, options.clock_rate, options.stall) for note in beatmap.notes]
+    ticks = tick_track([moment + options.sound_offset for moment in moments])
 
     screen = open_window(options.title, skin, layout)
     start = time.monotonic()
+    if ticks:
+        ticks.play()
     while True:
         elapsed = time.monotonic() - start
         now_ms = song_time(elapsed * 1000, options.clock_rate, options.stall)

@@ -28,8 +28,8 @@ def _loosen(schema: Any, models: Schema) -> Any:
     result = {key: value for key, value in schema.items() if key not in ("title", "default", "$defs", "description")}
     if result.get("type") == "string" and not {"enum", "pattern", "const"} & set(result):
         result["type"] = ["string", "number", "boolean"]
-    if "anyOf" in result:
-        result["anyOf"] = [_loosen(option, models) for option in result["anyOf"]]
+    if options := result.pop("oneOf", None) or result.get("anyOf"):  # loose options may overlap
+        result["anyOf"] = [_loosen(option, models) for option in options]
     if "properties" in result:
         result["properties"] = {name: _value(item, models) for name, item in result["properties"].items()}
     for key in ("items", "additionalProperties"):

@@ -43,6 +43,8 @@ class Settings(Arguments):
     """`virtual` puts launched programs on the script's clock, so that runs repeat exactly."""
     gamepads: Annotated[int, Field(ge=0, le=MOST_PADS)] = 0
     """How many gamepads launched programs see, in place of the machine's own."""
+    sound: bool = False
+    """Records the sound of launched programs for the target `sound`, and keeps it from the speakers."""
     uses: Annotated[list[AnyPath], BeforeValidator(listed, json_schema_input_type=str | list[str])] = []  # noqa: RUF012
     """Python files with more steps and functions, and YAML files whose `define` gives more steps."""
     define: dict[str, Any] = {}  # noqa: RUF012
@@ -68,7 +70,7 @@ class Settings(Arguments):
         script.name, script.display, script.sandbox = self.name or script.name, self.display, self.sandbox
         script.clock = ClockSettings(virtual=self.clock == "virtual") if isinstance(self.clock, str) else self.clock
         script.timeout, script.requires, script.secrets = self.timeout, self.requires, self.secrets
-        script.devices = Devices(self.gamepads)
+        script.devices = Devices(self.gamepads, self.sound)
 
 
 def read_settings(root: Mapping, names: dict[str, Any], problems: list[Diagnostic], used: set[str]) -> Settings:

@@ -16,6 +16,7 @@ from gbscript.errors import GbscriptError, MachineError
 from gbscript.game_time.driver import library_of
 from gbscript.machine import extra_command, require_programs
 from gbscript.processes.sandbox import require_sandbox
+from gbscript.sound.server import PACKAGES as SOUND_PACKAGES
 
 _OPTIONAL = {
     "setxkbmap": ("x11-xkb-utils", "display.layout"),
@@ -67,6 +68,7 @@ def doctor_command() -> None:
     sound &= _examine("reading text (Tesseract)", _open_reader, needed=True)
     _examine("the virtual clock (cc)", partial(library_of, "preload"))
     _examine("the sandbox, for exploring (bwrap)", require_sandbox)
+    _examine("sound (pulseaudio)", partial(require_programs, SOUND_PACKAGES))
     for program, (package, use) in _OPTIONAL.items():
         _examine(f"{use} ({program})", partial(require_programs, {program: package}))
     for extra, module in _EXTRAS.items():

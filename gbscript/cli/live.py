@@ -175,5 +175,5 @@ def _evidence(record: RunRecord) -> Iterator[tuple[str, str]]:
     failed = (record.data["error"] or {}).get("step")
     for step in (step for step in record.steps if step["index"] == failed):
         for frame in (frame for frame in step["frames"] if frame["role"] != "screenshot"):
-            words = {"judged": "the frame it judged", "aftermath": "the screen just after"}
+            words = {"judged": "the frame it judged", "aftermath": "the screen just after", "last": "its last frame"}
             yield words.get(frame["role"], frame["role"]), shown_path(record.folder / frame["path"])

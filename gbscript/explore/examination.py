@@ -124,9 +124,8 @@ class Trials:
 
         def take() -> None:
             with contextlib.suppress(StepFailure):
-                desktop = self._game.ctx.desktop  # a capture that raised a window or waited would change the game
-                if box := desktop.current and desktop.windows.locate(desktop.current.id):
-                    picture = Pillow.fromarray(thumbnail(desktop.grabber.capture(box, box[:2]).pixels, _FILM_WIDTH))
+                if frame := self._game.ctx.desktop.glance(self._game.ctx.programs.owner):
+                    picture = Pillow.fromarray(thumbnail(frame.pixels, _FILM_WIDTH))
                     frames.append(picture.resize(frames[0].size) if frames else picture)
 
         interval = max(_FILM_INTERVAL, duration(route) / SECOND / _FILM_FRAMES)

@@ -114,10 +114,11 @@ class Interpreter:
             yield Nested(steps)
 
     def bind_steps(self, steps: Steps) -> Callable[[], None]:
-        script, names = self.script, self.names
+        """Returns a function that runs steps among the names of this place, two levels below it."""
+        script, names, depth = self.script, self.names, self.depth
 
         def run() -> None:
-            with self._scope(script, names, deeper=0):
+            with self._scope(script, names, deeper=depth + 1 - self.depth):
                 self.run_steps(steps)
 
         return run

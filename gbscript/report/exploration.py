@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gbscript.language.diagnostics import Diagnostic
 from gbscript.report.cases import Case, Verdict
+from gbscript.report.frames import animation_urls
 from gbscript.report.index import INDEX, refuse_foreign_index
 from gbscript.report.markup import write_page
 from gbscript.results.explore_record import Exploration, MappedScreen
@@ -38,7 +39,9 @@ def write_exploration_page(folder: Path, record: Exploration) -> Path:
     placed, arrows = _lay_out(record.map)
     dead_ends = [screen for screen in record.map if screen.dead_end]
     names = {"placed": placed, "arrows": arrows, "dead_ends": dead_ends, "most_dead_ends": _MOST_DEAD_ENDS}
-    return write_page(folder / INDEX, "exploration.html.j2", record=record, **names)
+    films = [found.replay for found in (*record.findings, record.route) if found and found.replay]
+    replays = {name: animation_urls(folder / name) for name in films}
+    return write_page(folder / INDEX, "exploration.html.j2", record=record, replays=replays, **names)
 
 
 def _lay_out(screens: list[MappedScreen]) -> tuple[list[Placed], list[Arrow]]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import base64
+import functools
 import io
+import math
 import os
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from gbscript.results.record import Entry
 
@@ -18,6 +20,7 @@ _SMALL_BYTES = 60_000
 """A larger picture is embedded as JPEG."""
 _LOSSLESS_BYTES = 4_000_000
 """The same limit for a failure's frames, in which a single pixel may matter."""
+_MOST_ANIMATED = 40
 
 
 class Picture(NamedTuple):
@@ -37,12 +40,33 @@ def data_url(path: Path, lossless_bytes: int = _SMALL_BYTES) -> str:
     """Returns a picture file as a data URL, in JPEG if the file is over `lossless_bytes` and JPEG is smaller."""
     with Image.open(path) as image:
         kind, content = Image.MIME[image.format or ""], path.read_bytes()
-        if len(content) > lossless_bytes:
-            lossy = io.BytesIO()
-            image.convert("RGB").save(lossy, "JPEG", quality=80)
-            if lossy.tell() < len(content):
-                kind, content = "image/jpeg", lossy.getvalue()
+        if len(content) > lossless_bytes and len(lossy := _jpeg(image)) < len(content):
+            kind, content = "image/jpeg", lossy
+    return _as_url(kind, content)
+
+
+def _as_url(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    image.convert("RGB").save(lossy := io.BytesIO(), "JPEG", quality=80)
+    return lossy.getvalue()
+
+
+def animation_urls(path: Path) -> list[str]:
+    """Returns some frames of an animation, the last among them, as data URLs. A missing file has none."""
+    status = path.stat() if path.is_file() else None
+    return _animation_urls(path, status.st_mtime_ns) if status else []
+
+
+@functools.lru_cache(maxsize=32)  # an exploration writes its page again and again
+def _animation_urls(path: Path, modified: int) -> list[str]:
+    with Image.open(path) as film:
+        count = getattr(film, "n_frames", 1)
+        wanted = range(count)[:: -math.ceil(count / _MOST_ANIMATED)]
+        frames = enumerate(ImageSequence.Iterator(film))
+        return [_as_url("image/jpeg", _jpeg(frame)) for number, frame in frames if number in wanted]
 
 
 class Gallery:
@@ -52,10 +76,11 @@ class Gallery:
         taken = sorted(((f, step) for step in steps for f in step["frames"]), key=lambda pair: pair[0]["at_ms"])
         # A file that several steps wrote holds the last one's picture, which must not pass for the others'.
         self._last = {file_of(frame): frame for frame, _ in taken}
-        self.frames = [(frame, step) for frame, step in taken if not self.overwritten(frame)]
+        shown = [(frame, step) for frame, step in taken if not self.overwritten(frame)]
+        self.frames = [(frame, step) for frame, step in shown if frame["role"] != "recent"]
         self.pictures: dict[str, Picture] = {}
         room = _MOST_BYTES
-        for frame, step in sorted(self.frames, key=lambda pair: (pair[1] is not failed_step, -pair[0]["at_ms"])):
+        for frame, step in sorted(shown, key=lambda pair: (pair[1] is not failed_step, -pair[0]["at_ms"])):
             name, embedded = file_of(frame), None
             try:
                 # A file outside the folder is always embedded, since a copy of the folder would lack it.
@@ -69,7 +94,7 @@ class Gallery:
             self.pictures[name] = Picture(len(self.pictures), name, frame["size"], embedded)
 
     def overwritten(self, frame: Entry) -> bool:
-        return self._last[file_of(frame)] is not frame
+        return frame["role"] != "recent" and self._last[file_of(frame)] is not frame
 
     def picture(self, frame: Entry) -> Picture | None:
         return None if self.overwritten(frame) else self.pictures.get(file_of(frame))

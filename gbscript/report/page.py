@@ -43,14 +43,17 @@ def leave_report(folder: Path) -> str | None:
 def describe_run(folder: Path, run: Entry) -> dict[str, Any]:
     """Returns the names that run.html.j2 is filled with."""
     from gbscript.report.frames import Gallery
+    from gbscript.report.last_seconds import moments_of, sent_inputs
     from gbscript.report.rolls import describe_timelines
 
-    failed_step = _failed_step(run)
+    failed_step, last_seconds = _failed_step(run), run.get("last_seconds", {"frames": [], "inputs": []})
     return {
         "run": run,
         "failed_step": failed_step,
         "steps": _listed_steps(run["steps"]),
-        "gallery": Gallery(folder, run["steps"], failed_step),
+        "gallery": Gallery(folder, [*run["steps"], last_seconds], failed_step),
+        "moments": moments_of(last_seconds),
+        "last_inputs": sent_inputs(last_seconds["inputs"]),
         "rolls": describe_timelines(run, _MOST_TIMELINES),
         "programs": _programs_so_far(folder, run) if run["status"] == "running" else run["programs"],
     }

@@ -36,7 +36,7 @@ def _lateness(event: Entry) -> float | str:
 def _row_name(event: Entry) -> str:
     if event["action"] in ("button_down", "button_up"):
         return _BUTTON_NAMES.get(event["button"], f"button {event['button']}")
-    return str(event["key"] if event["action"] in ("key_down", "key_up") else event["action"])
+    return str(event["key"] if event["action"] in ("key_down", "key_up", "axis") else event["action"])
 
 
 def _detail(event: Entry) -> str:
@@ -45,11 +45,20 @@ def _detail(event: Entry) -> str:
         return f" to {event['x']}, {event['y']}"
     if "dx" in event:
         return f" by {event['dx']}, {event['dy']}"
+    if event["action"] == "axis":
+        return f" to {', '.join(f'{level:g}' for level in event['to'])}"
     return " up" if event["action"] in RELEASES else ""
 
 
-def _rows(events: list[Entry]) -> list[dict[str, Any]]:
-    """Returns a row for each key. A row whose entries differ in more than time has their `names` too."""
+def input_in_words(event: Entry) -> str:
+    return _row_name(event) + (_detail(event) or " down")
+
+
+def _rows(events: list[Entry], end_ms: float) -> list[dict[str, Any]]:
+    """Returns a row for each key. A row whose entries differ in more than time has their `names` too.
+
+    A press with no release was held until `end_ms`.
+    """
     rows: dict[str, list[tuple[RollEntry, str]]] = defaultdict(list)
     down: dict[str, deque[int]] = defaultdict(deque)
     tasks = set()
@@ -65,6 +74,9 @@ def _rows(events: list[Entry]) -> list[dict[str, Any]]:
         elif event["action"] not in INPUTS:
             tasks.add(name)
         row.append((RollEntry(event["at_ms"], _lateness(event), event.get("line")), name + _detail(event)))
+    for name, index in ((name, index) for name, indices in down.items() for index in indices):
+        if isinstance((press := rows[name][index][0]).late_ms, float) and end_ms > press.at_ms:
+            rows[name][index] = RollEntry(*press[:3], round(end_ms - press.at_ms, 3), 0.0), name
     if rare := sorted(rows, key=lambda name: -len(rows[name]))[_MOST_ROWS:]:
         rows["others"] = sorted(itertools.chain(*map(rows.pop, rare)), key=lambda named: named[0].at_ms)
     described = []
@@ -84,12 +96,12 @@ def _histogram(events: list[Entry]) -> list[tuple[str, int]]:
     return list(zip([*(f"≤{edge}" for edge in _BIN_EDGES_MS), f">{_BIN_EDGES_MS[-1]}"], counts, strict=True))
 
 
-def describe_roll(timeline: Entry) -> Entry:
+def describe_roll(timeline: Entry, end_ms: float = 0) -> Entry:
     """Returns a timeline's rows and histogram, and how many of its inputs were sent, skipped and never sent."""
     events = timeline["events"]
     outcomes = (_lateness(event) for event in events if event["action"] in INPUTS)
     counts = Counter(outcome if isinstance(outcome, str) else "sent" for outcome in outcomes)
-    return {"timeline": timeline, "rows": _rows(events), "histogram": _histogram(events), "counts": counts}
+    return {"timeline": timeline, "rows": _rows(events, end_ms), "histogram": _histogram(events), "counts": counts}
 
 
 def describe_timelines(run: Entry, most: int) -> list[Entry]:
@@ -98,11 +110,11 @@ def describe_timelines(run: Entry, most: int) -> list[Entry]:
     rolls = []
     for number, timeline in enumerate(run["timelines"][:most], 1):
         step = steps.get(timeline["step"])
-        roll: Entry = describe_roll(timeline) | {"step": step, "name": f"Timeline {number}"}
+        zero_ms = None if timeline["zero"] is None else (timeline["zero"] - run["started_monotonic"]) * 1000
+        end_ms = step["start_ms"] + (step["duration_ms"] or 0) - zero_ms if step and zero_ms is not None else 0
+        roll: Entry = describe_roll(timeline, end_ms) | {"step": step, "name": f"Timeline {number}", "zero_ms": zero_ms}
         if step:
             roll["name"] += f": {_step_name(step)}, line {step['line']}"
-        zero = timeline["zero"]
-        roll["zero_ms"] = None if zero is None else (zero - run["started_monotonic"]) * 1000
         shots = [event for event in timeline["events"] if "path" in event and event["sent_ms"] is not None]
         frames = [frame for frame in (step["frames"] if step else ()) if frame["role"] == "screenshot"]
         # The screenshots of a timeline are recorded in the order of their events.

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from gbscript.results.record import Entry
 
 TRANSCRIPT = "transcript.jsonl"
-_REPLAY = "replay.gif"
 _TURNS_AT_EACH_END = 1000
 """Of a longer episode, a page lists only the first and the last turns, so that it opens quickly."""
 
@@ -40,7 +39,6 @@ class EpisodeView(NamedTuple):
     last: Entry
     turns: list[Turn]
     last_picture: TurnPicture | None
-    replay: TurnPicture | None
     usage: dict[str, int]
     malformed: int
     unreadable_lines: int
@@ -59,8 +57,8 @@ def read_episode(transcript: Path, page_folder: Path) -> EpisodeView | None:
     if not lines:
         return None
 
-    def picture(name: str, lossless_bytes: int = 0) -> TurnPicture | None:
-        return _picture(transcript.parent / name, page_folder, lossless_bytes)
+    def picture(name: str) -> TurnPicture | None:
+        return _picture(transcript.parent / name, page_folder)
 
     pairs = list(itertools.pairwise(lines))
     del pairs[_TURNS_AT_EACH_END:-_TURNS_AT_EACH_END]
@@ -72,14 +70,13 @@ def read_episode(transcript: Path, page_folder: Path) -> EpisodeView | None:
         lines[-1],
         [Turn(line, picture(before["frame"]), line["reward"] - before["reward"]) for before, line in pairs],
         picture(lines[-1]["frame"]),
-        picture(_REPLAY, lossless_bytes=1 << 30),  # as JPEG, a replay would stand still
         dict(usage),
         sum(line["action"] is None for line in lines[1:]),
         len(texts) - len(lines),
     )
 
 
-def _picture(path: Path, page_folder: Path, lossless_bytes: int) -> TurnPicture | None:
+def _picture(path: Path, page_folder: Path) -> TurnPicture | None:
     from PIL import Image
 
     from gbscript.report.frames import data_url
@@ -87,6 +84,6 @@ def _picture(path: Path, page_folder: Path, lossless_bytes: int) -> TurnPicture 
     relative = os.path.relpath(path, page_folder)
     try:
         with Image.open(path) as image:
-            return TurnPicture(relative, image.size, data_url(path, lossless_bytes) if relative[:3] == "../" else None)
+            return TurnPicture(relative, image.size, data_url(path, 0) if relative[:3] == "../" else None)
     except OSError:
         return None

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from gbscript.geometry import Image, Marks, Paths
 from gbscript.results.folder import Results
 from gbscript.results.pictures import QUICK, PictureWriter, checksum
 from gbscript.results.record import Entry, Recorder
+from gbscript.timeline.events import milliseconds
 
 _MOST_FRAMES = 200
 """Frames kept for steps that passed. A failure's frames are always kept."""
@@ -30,6 +31,11 @@ class Evidence:
         self._held: dict[str, tuple[Entry, Image, Marks, Paths]] = {}
         """By role, the last frames that are to be kept only if their step fails."""
 
+    @property
+    def keeps_frames(self) -> bool:
+        """Whether a frame that is shown now is kept even if its step passes."""
+        return self.listed and self._kept < _MOST_FRAMES
+
     def save_image(self, pixels: Image, path: Path, compression: int = _USUAL) -> None:
         self._save(pixels, path, compression, "screenshot", (), ())
 
@@ -37,21 +43,20 @@ class Evidence:
         self, pixels: Image, marks: Marks = (), save: Path | None = None, *, role: str = "judged", paths: Paths = ()
     ) -> None:
         self._held.pop(role, None)
-        if save or (self.listed and self._kept < _MOST_FRAMES):
-            self._keep(pixels, role, marks, paths, save)
+        if save or self.keeps_frames:
+            self.keep(pixels, role, marks, paths, save)
         else:
             self._held[role] = self.entry, pixels, marks, paths
 
     def note(self, text: str) -> None:
         self.entry["note"] = text
 
-    def keep_failure(self, screen: Callable[[], Image | None]) -> None:
-        """Keeps the frames that the failed step judged or, if it judged none, the picture that `screen` gives."""
+    def keep_judged_frames(self) -> bool:
+        """Keeps the frames that a failed step has judged, and tells whether there are any."""
         for role, (entry, pixels, marks, paths) in self._held.items():
             if entry is self.entry:
-                self._keep(pixels, role, marks, paths)
-        if all(frame["role"] == "screenshot" for frame in self.entry["frames"]) and (shown := screen()) is not None:
-            self._keep(shown, "aftermath", (), ())
+                self.keep(pixels, role, marks, paths)
+        return any(frame["role"] not in ("screenshot", "aimed") for frame in self.entry["frames"])
 
     @contextlib.contextmanager
     def unrecorded(self) -> Iterator[None]:
@@ -66,10 +71,21 @@ class Evidence:
         self._held.clear()
         self.pictures.close()
 
-    def _keep(self, pixels: Image, role: str, marks: Marks, paths: Paths, save: Path | None = None) -> None:
+    def keep(
+        self,
+        pixels: Image,
+        role: str,
+        marks: Marks = (),
+        paths: Paths = (),
+        save: Path | None = None,
+        at: float | None = None,
+    ) -> None:
+        """Saves a frame, which was taken now or at the clock's instant `at`."""
         self._kept += 1
         path = save or Path("frames", f"{self._kept:03}-{self.entry.get('name', 'run')}.png")
         self._save(pixels, path, _USUAL if save else QUICK, role, marks, paths)
+        if at is not None:
+            self.entry["frames"][-1]["at_ms"] = milliseconds(at - self.recorder.began)
 
     def _save(self, pixels: Image, path: Path, compression: int, role: str, marks: Marks, paths: Paths) -> None:
         self.pictures.collect(wait=False)

@@ -20,7 +20,8 @@ from gbscript.language.diagnostics import shown_path
 RECORD = "run.json"
 REPORT = "report.html"
 VIDEO = "video.mp4"
-OWN_FILE = re.compile(r"logs/\d+-[^/]*\.log|frames/\d{3,}-[^/]*\.png|video\.mp4")
+SOUND = "sound.flac"
+OWN_FILE = re.compile(r"logs/\d+-[^/]*\.log|frames/\d{3,}-[^/]*\.png|video\.mp4|sound\.flac")
 """The names that gbscript chooses for files in a results folder, besides the record and the report."""
 OUR_PAGE = b'<meta name="generator" content="gbscript">'
 _HEAD_BYTES = 400
@@ -138,10 +139,10 @@ class Results:
                 files[name] = listed[name]
         return files
 
-    def refuse_foreign_files(self, video: bool = False) -> None:
+    def refuse_foreign_files(self, video: bool = False, sound: bool = False) -> None:
         """Raises if a run could overwrite a file that gbscript did not write, and that no script names."""
         foreign = [name for name in self._found if OWN_FILE.fullmatch(name) and name not in self._earlier]
-        foreign = [name for name in foreign if video or name != VIDEO]
+        foreign = [name for name in foreign if {VIDEO: video, SOUND: sound}.get(name, True)]
         foreign += [RECORD] if self._record is None and (self.folder / RECORD).is_file() else []
         foreign += [REPORT] if is_foreign_page(self.folder / REPORT) else []
         if foreign:

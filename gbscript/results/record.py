@@ -7,6 +7,7 @@ import json
 import os
 import threading
 import time
+from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from gbscript.clock import Clock
 from gbscript.errors import Fault, GbscriptError, Interrupted
+from gbscript.language import limits
 from gbscript.language.diagnostics import Diagnostic, Position
 from gbscript.processes.logs import tail
 from gbscript.results.folder import OWN_FILE, RECORD, Results, written_whole
@@ -29,6 +31,7 @@ FORMAT = 1
 _OWN_WORDS = frozenset(["status", "role", "by", "kind", "severity", "started", "script", "file", "display"])
 Entry = dict[str, Any]
 _MOST_STEPS, _MOST_MESSAGES = 20_000, 1000
+_STEPS_BEFORE_A_FAILURE = 60
 LOG_LINES, LOG_BYTES = 500, 64_000
 """How much of the end of each log a record holds."""
 _SAVE_EVERY = 0.2
@@ -131,7 +134,7 @@ class Recorder:
 
     def __init__(self, results: Results, name: str, script: Path, clock: Clock) -> None:
         self._results, self._clock = results, clock
-        self._began, self._began_real = clock.now(), time.monotonic()
+        self.began, self._began_real = clock.now(), time.monotonic()
         self.data: Entry = {
             "format": FORMAT,
             "status": "running",
@@ -139,7 +142,7 @@ class Recorder:
             "name": name,
             "script": str(script),
             "started": datetime.now(timezone.utc).isoformat(timespec="milliseconds"),
-            "started_monotonic": self._began,
+            "started_monotonic": self.began,
             "clock": clock.describe(),
             "error": None,
             "steps": [],
@@ -150,6 +153,9 @@ class Recorder:
         }
         self._count = 0
         self._unlisted: set[int] = set()
+        self._passed_unlisted: deque[Entry] = deque(maxlen=_STEPS_BEFORE_A_FAILURE)
+        self._failed_spans: deque[tuple[Entry, int]] = deque(maxlen=limits.NESTING)
+        """The latest steps that failed, each with the index that follows its nested steps."""
         self._playing: dict[int, tuple[Playback, int]] = {}
         self._played: set[int] = set()
         self._timelines: list[Entry] = []
@@ -170,9 +176,10 @@ class Recorder:
         """Forgets the steps so far."""
         self.data.update(steps=[], steps_left_out=0, messages=[], warnings=[])
         self._playing, self._played, self._timelines = {}, set(), []
+        self._passed_unlisted.clear()
 
     def now_ms(self) -> float:
-        return milliseconds(self._clock.now() - self._began)
+        return milliseconds(self._clock.now() - self.began)
 
     def begin(self, name: str, position: Position, depth: int, listed: bool) -> Entry:
         entry = {"index": self._count, "name": name, "summary": "", **place(position), "depth": depth}
@@ -189,14 +196,30 @@ class Recorder:
     def end(self, entry: Entry, status: str) -> None:
         """Closes a step's entry. A step that was not listed is listed now if it failed or took a screenshot."""
         entry.update(status=status, duration_ms=round(self.now_ms() - entry["start_ms"], 3))
+        if status == "failed":
+            self._failed_spans.append((entry, self._count))
         if entry["index"] in self._unlisted:
             self._unlisted.remove(entry["index"])
             has_picture = entry["frames"] and len(self.data["steps"]) < _MOST_STEPS
             if status not in ("failed", "interrupted") and not has_picture:
+                self._passed_unlisted.append(entry)
                 return
             self.data["steps"].append(entry)
             self.data["steps_left_out"] -= 1
         self._changed = True
+
+    def list_last_turns(self, failed: int | None) -> None:
+        """Lists the latest steps of the loops that a failure has ended. `failed` is the index of its innermost step."""
+        steps = self.data["steps"]
+        outer = [(step, end) for step, end in self._failed_spans if step["index"] <= (failed or 0) < end]
+        for entry in self._passed_unlisted:
+            if around := [step for step, end in outer if step["index"] < entry["index"] < end]:
+                steps.append(entry)
+                self.data["steps_left_out"] -= 1
+                for loop in (loop for loop in around if "left_out" in loop):
+                    loop["left_out"] -= 1
+        self._passed_unlisted.clear()
+        steps.sort(key=lambda step: step["index"])
 
     @contextlib.contextmanager
     def timeline(self, playback: Playback, step: Entry) -> Iterator[None]:
@@ -234,7 +257,7 @@ class Recorder:
         self.data["error"] = listed[0] | {"step": step, "more": listed[1:]}
 
     def add_fault(self, fault: Fault, instant: float) -> None:
-        at_ms = milliseconds(instant - self._began)
+        at_ms = milliseconds(instant - self.began)
         self.data["error"]["fault"] = {"kind": fault.kind, "signature": fault.signature, "at_ms": at_ms}
 
     def _keep_saving(self) -> None:

@@ -72,6 +72,7 @@ def restore(point: Checkpoint) -> None:
             live.interpreter.names = dict(point.names)
             live.history.game_steps, live.history.actions = list(point.game_steps), list(point.actions)
             live.history.first_folders = point.first_folders
+            world.open_display().controls.input_began = world.clock.now()  # what was heard before is past
             return
         world.needs_all_draws = True
     raise StepFailure(

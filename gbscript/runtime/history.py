@@ -55,7 +55,7 @@ class History:
         """The last steps that failed, by their index in the record."""
         self.ended_at: float | None = None
         """The time at which the steps were over, before the last look for faults."""
-        self._used_secret = False
+        self.used_secret = False
 
     def clear(self) -> None:
         self.game_steps, self.actions, self.first_folders, self.ended_at = [], [], None, None
@@ -76,13 +76,13 @@ class History:
                 self._failed.append((self._ctx.evidence.entry["index"], self._action(name, arguments, began)))
             raise
         finally:
-            self._used_secret |= (repeated or isinstance(step, Timeable)) and self._secrets.within(values)
+            self.used_secret |= (repeated or isinstance(step, Timeable)) and self._secrets.within(values)
         program = launched[-1].id if len(launched) > count else None
         if name in GAME_STEPS:
             self.game_steps.append(Done(step, script, began, program, self._world.programs.awaited_codes))
         repeated &= len(self.actions) <= _MOST_ACTIONS
         if repeated and (arguments := self._standing_alone(name, step, values)) is not None:
-            self._used_secret |= self._secrets.within(arguments)
+            self.used_secret |= self._secrets.within(arguments)
             action = self._action(name, arguments, self._world.now if name == "screenshot" else began)
             self.actions.append(action | ({} if program is None else {"pid": program}))
 
@@ -101,7 +101,7 @@ class History:
     def add_timeline(self, playback: Playback) -> None:
         """Notes the screenshots of a timeline that is over. Its inputs are in the trace."""
         for event, (sent, zero) in playback.outcomes.items():
-            self._used_secret |= event.secret
+            self.used_secret |= event.secret
             if isinstance(event, Task) and event.action == "screenshot" and sent is not None:
                 at = zero + sent - self._world.origin
                 self.actions.append(self._action("screenshot", dict(event.details or {}), at, at))
@@ -111,7 +111,7 @@ class History:
         ctx, world = self._ctx, self._world
         end = world.now if self.ended_at is None else self.ended_at
         actions = sorted([*actions_of(world.trace, world.now), *self.actions], key=lambda action: action["at_ms"])
-        if self._used_secret:
+        if self.used_secret:
             return {"impossible": "it used a secret, which is not recorded"}
         if len(actions) > _MOST_ACTIONS:
             return {"impossible": f"it made more than {_MOST_ACTIONS:,} inputs, which is more than a script can hold"}

@@ -27,15 +27,19 @@ from gbscript.results.evidence import Evidence
 from gbscript.results.record import Entry, hide_user_data
 from gbscript.runtime.failures import Failures
 from gbscript.runtime.history import Done, History
+from gbscript.runtime.last_seconds import LastSeconds
 from gbscript.runtime.options import Options
 from gbscript.runtime.step_context import StepContext
 from gbscript.runtime.timeline_runner import TimelineRunner
 from gbscript.runtime.world import World
+from gbscript.step_api.arguments import Condition
 from gbscript.step_api.base import ClockStep, PureStep, Step, Timeable, TimeZero, Waiting
 from gbscript.step_api.watch_state import Reactions
 from gbscript.timeline.events import Check
 
 if TYPE_CHECKING:
+    from gbscript.language.diagnostics import Position
+    from gbscript.timeline.controls import Controls
     from gbscript.timeline.playback import Playback
     from gbscript.vision.ocr import Reader
 
@@ -73,9 +77,15 @@ class LiveRun:
         self.interpreter = Interpreter(self, script, self._secrets)
         self.context = StepContext(self.interpreter, evidence, world, readers, options)
         self.history = History(self.context, self._secrets)
+        self.last_seconds = LastSeconds(self.context)
         self.awaited_codes: dict[Statement, set[int | None]] = {}
         """For each launch, the exit statuses that a later step accepts."""
         self._last: Statement | None = None
+
+    def begin(self) -> None:
+        self.world.begin()
+        if not self.context.options.scratch:
+            self.world.monitor(LastSeconds, self.last_seconds)
 
     def start_again(self, seed: int) -> None:
         """Ends the game, and begins the time of another."""
@@ -83,7 +93,7 @@ class LiveRun:
         self.world.reset(seed)
         if had_display:
             self.world.open_display()
-        self.world.begin()
+        self.begin()
         self.history.clear()
         old = self.context.reactions
         self.context.reactions = Reactions()
@@ -184,7 +194,7 @@ class LiveRun:
                 yield running
                 return
             timeout = step.timeout * self.context.timeout_scale if isinstance(step, Waiting) else math.inf
-            listed, self.world.programs.awaited_codes = self._evidence.listed, self.awaited_codes.get(statement, set())
+            self.world.programs.awaited_codes = self.awaited_codes.get(statement, set())
             with (
                 self.history.step(statement.name, step, values, self.interpreter.script),
                 stoppable(self.world.check, timeout),
@@ -195,7 +205,7 @@ class LiveRun:
             if not type(step).__module__.startswith("gbscript."):
                 result = to_jsonable_python(result, fallback=str)  # expressions must never meet a Python object
             self.interpreter.name_result(statement, result)
-            if result is not None and (listed or entry["frames"]):  # else the entry is dropped
+            if result is not None and (entry["frames"] or not self.context.reactions.steering):  # a turn must be quick
                 entry["result"] = self._secrets.hide_data(sample(result))
 
     def compile_step(self, statement: Statement) -> None:
@@ -267,6 +277,10 @@ class LiveRun:
         self.world.check(faults=False)  # the step may be one that accepts an exit
         if not self.interpreter.condition_holds(statement):
             entry["status"] = "skipped"
+            if statement.condition and not self.context.reactions.steering:
+                condition, names = Condition(statement.condition), self.interpreter.names
+                values = {name: self._secrets.hide_data(sample(names.get(name))) for name in statement.names_used()}
+                entry["note"] = "; ".join([f"{condition.source} is false", *condition.values(values)])
             return None, {}
         values = statement.arguments.fill(self.interpreter.names)
         entry["summary"] = summarize(statement, self._secrets.hide_data(shown_arguments(statement, values)))
@@ -278,6 +292,8 @@ class LiveRun:
 
     def _reaching(self, statement: Statement, name: str) -> contextlib.AbstractContextManager[Entry]:
         self._last = statement
+        if self.world.display:
+            self.world.display.controls.position = statement.position
         if before_step := self.context.options.before_step:
             before_step(statement.position)
         return self._recording(statement, name)
@@ -317,8 +333,23 @@ class LiveRun:
             error = self.world.keep(error)
         elif type(error) in (StepFailure, WindowGone) and not self.world.stop.is_cleaning_up:
             error = self.world.find_fault() or error
-        self._failures.places[error] = statement.position, self._evidence.entry["index"]
+        entry, position = self._evidence.entry, statement.position
+        if isinstance(error, Fault) and statement.timed and entry.get("name") in ("timeline", "end") and display:
+            position = _blame_last_input(error, display.controls, self.world.origin) or position
+        self._failures.places[error] = position, entry["index"]
         if error.exit_code == StepFailure.exit_code and not self.context.options.scratch:
             with contextlib.suppress(GbscriptError):
-                self._evidence.keep_failure(display.overview if display else lambda: None)
+                self.last_seconds.keep_failure()
         return error
+
+
+def _blame_last_input(fault: Fault, controls: Controls, origin: float) -> Position | None:
+    """Returns the place of the last input that a timeline sent before a fault, and says so in the fault's hint."""
+    at = origin + (fault.at or 0)
+    sent = [(instant, event) for instant, event, released in list(controls.recent) if instant <= at and not released]
+    if not sent or sent[-1][0] < controls.input_began:
+        return None
+    instant, event = sent[-1]
+    when = f"{show_duration(round(event.at + at - instant, 3))} into the timeline"
+    fault.hint = "\n".join(filter(None, [f"that was {when}, and this line sent its last input", fault.hint]))
+    return event.position

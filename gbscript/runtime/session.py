@@ -13,7 +13,7 @@ from typing import Any
 from gbscript.checker.script import Script, script_name
 from gbscript.checker.snippets import Snippets
 from gbscript.devices import Devices
-from gbscript.errors import Fault, GbscriptError, Interrupted, InvalidInput
+from gbscript.errors import Fault, GbscriptError, Interrupted, InvalidInput, StepFailure
 from gbscript.geometry import Image
 from gbscript.interpreter.dry_run import Plan, plan_script
 from gbscript.language.values import sample
@@ -26,11 +26,13 @@ from gbscript.results.record import Recorder, RunRecord
 from gbscript.runtime import checkpoints
 from gbscript.runtime.around import Pause, StandIn, run_around
 from gbscript.runtime.awaited_exits import awaited_codes
-from gbscript.runtime.failures import Failures
+from gbscript.runtime.failures import Failure, Failures
 from gbscript.runtime.live_run import LiveRun
 from gbscript.runtime.options import Options, plain_variables
 from gbscript.runtime.resources import Resources
+from gbscript.runtime.sound_track import keep_sound
 from gbscript.runtime.video import recording_video
+from gbscript.sound.server import PACKAGES as SOUND_PACKAGES
 from gbscript.step_api.base import Step
 from gbscript.targets.unasked_windows import name_unasked_windows
 
@@ -38,7 +40,7 @@ from gbscript.targets.unasked_windows import name_unasked_windows
 class Session:
     """Executes steps in a world of its own, and leaves run.json and a report in `out` when it is closed.
 
-    `size` is the display's, and `gamepads` is as in a script. `path` names a script whose settings
+    `size` is the display's, and `gamepads` and `sound` are as in a script. `path` names a script whose settings
     apply and whose steps `run` runs. The other keywords are the fields of `Options`. A session is used by one thread at
     a time, and shares no state with another, except that one session after another may be given the same `resources`.
     """
@@ -49,6 +51,7 @@ class Session:
         *,
         size: str | None = None,
         gamepads: int = 0,
+        sound: bool = False,
         path: Path | None = None,
         resources: Resources | None = None,
         **options: Any,
@@ -64,7 +67,7 @@ class Session:
             self._script = Script(path, script_name(path))
             with self.failures.catching():
                 self._script = self._resources.load(path, variables)
-        settings |= (self._script.devices if path else Devices(gamepads)).as_settings()
+        settings |= (self._script.devices if path else Devices(gamepads, sound)).as_settings()
         self._snippets = Snippets({key: value for key, value in settings.items() if value})
         if not path:
             self._script = self._snippets.read([], variables)
@@ -73,7 +76,7 @@ class Session:
         self._exits, self._video = contextlib.ExitStack(), contextlib.ExitStack()
         self._results = Results(Path(out or default_folder(self._script.name)))
         try:
-            self._results.refuse_foreign_files(video=self.options.video)
+            self._results.refuse_foreign_files(self.options.video, self._script.devices.sound)
             self.world = self._resources.open(self._script, self.options, self._results.folder)
             """The game's side of the session."""
             self._exits.callback(lambda: self._resources.release(self._left_in_order()))
@@ -212,6 +215,7 @@ class Session:
             self._take_faults()
             if verdict := self.failures.first:
                 self._recorder.data["replay"] = self._live.history.describe(self._script, verdict.step)
+                self._keep_last_seconds(verdict)
             if self.world.display and not self.options.scratch:
                 with contextlib.suppress(GbscriptError), self.world.stop.cleaning_up():
                     name_unasked_windows(self.context)
@@ -222,7 +226,7 @@ class Session:
             if not verdict:  # the replay then has the inputs and screenshots of `finally` too
                 self._recorder.data["replay"] = self._live.history.describe(self._script, None)
             self._describe_display()
-            for close in (self._video.close, self._stop_programs, self._exits.close):
+            for close in (self._video.close, self._keep_sound, self._stop_programs, self._exits.close):
                 with self.failures.catching():
                     close()
             data, diagnostics = self.failures.record(self._recorder, self.world.origin)
@@ -277,7 +281,8 @@ class Session:
         """Dry-runs a script, and does everything slow before its first step."""
         limit = self.world.real_seconds(script.timeout) * self.options.timeout_scale
         first, plan = self._plan is None, plan_script(script, self._plan, lambda: self.world.check(False), limit)
-        require_programs(script.requires)
+        require_programs(script.requires | (SOUND_PACKAGES if self.world.settings.devices.sound else {}))
+        require_programs({"ffmpeg": "ffmpeg"} if self.options.video else {})
         statements = [(s.step, s.timed, arguments) for s, arguments in plan.preparations.items() if s.step]
         if self.options.video or any(step.needs_display or timed for step, timed, _ in statements):
             self.world.open_display()
@@ -291,7 +296,17 @@ class Session:
             self._results.clear(keep={*plan.inputs, *script.files, script.path, *self.world.programs.restartable})
             if self.options.video:
                 self._video.enter_context(recording_video(self.context, self._recorder.data, self.world.record_video))
-            self.world.begin()
+            self._live.begin()
+
+    def _keep_last_seconds(self, verdict: Failure) -> None:
+        self._recorder.list_last_turns(verdict.step)
+        if self.world.display and verdict.error.exit_code == StepFailure.exit_code and not self.options.scratch:
+            with self.failures.catching():
+                self._recorder.data["last_seconds"] = self._live.last_seconds.describe(self._live.history.used_secret)
+
+    def _keep_sound(self) -> None:
+        if self.world.sound and not self.options.scratch:
+            keep_sound(self.context, self.world.sound, self._recorder.data)
 
     def _stop_programs(self) -> None:
         """Ends the programs. A crash on the way out fails the run, and an error that they print then is a warning."""

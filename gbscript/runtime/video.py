@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gbscript.errors import MachineError
-from gbscript.machine import require_programs
 from gbscript.processes.logs import tail
 from gbscript.processes.process import Process
 from gbscript.results.folder import VIDEO
@@ -41,7 +40,6 @@ def _command(source: list[str], path: Path) -> list[str]:
 @contextlib.contextmanager
 def recording_video(ctx: Context, record: Entry, source: Source) -> Iterator[None]:
     """Records the display for as long as the block lasts, and notes the video in the run's record."""
-    require_programs({"ffmpeg": "ffmpeg"})
     with ctx.output(Path(VIDEO)) as placeholder:  # ffmpeg then writes it in place
         placeholder.touch()
     log = ctx.programs.folder / "ffmpeg.log"

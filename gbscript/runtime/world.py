@@ -22,6 +22,7 @@ from gbscript.runtime.cancellation import Cancellation
 from gbscript.runtime.display import Display
 from gbscript.runtime.freezes import FreezeMonitor
 from gbscript.runtime.stop_check import StopCheck
+from gbscript.sound.server import SoundServer
 from gbscript.step_api.context import Monitor
 from gbscript.timeline.link import DispatcherLink
 from gbscript.timeline.trace import Input, Trace, event_of
@@ -63,6 +64,7 @@ class World:
         """Whether the game has been seen to come out differently with `dropping_draws`."""
         count = settings.devices.gamepads
         self.pads = Pads.create(self.programs.folder / "pads", count) if count else None
+        self.sound: SoundServer | None = None
         self._fault: Fault | None = None
         self._checking = threading.RLock()
         self._monitors: dict[Hashable, Monitor] = {}
@@ -95,6 +97,10 @@ class World:
         if self.pads:
             self.pads.aim(self.programs.environment)
             self.programs.preload("pads", LIBRARY_SOURCE)
+        if self.sound:
+            self.sound.drop_past()
+        elif self.settings.devices.sound:
+            self.sound = SoundServer(self.programs, self.clock)
         self.origin = self.clock.now()
         if self.display:
             self.display.controls.start_trace(self.origin)
@@ -211,6 +217,9 @@ class World:
         self.programs.start_again(keep_restartable)
         self.end_game()
         self._fault, self.seed = None, seed
+        if self.sound and not self.programs.restartable:
+            self.sound.close()
+            self.sound = None
         if self.display and not self.display.start_again(windows_stay=bool(self.programs.restartable)):
             self.programs.start_again()
             self.display.close()

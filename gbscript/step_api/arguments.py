@@ -153,6 +153,21 @@ def _input_path(value: Any, places: Places | None) -> Path:
         raise
 
 
+def _sound(value: Any, places: Places | None) -> Path | bool:
+    if places:
+        places.devices.require_sound()
+    if (word := _phrase(value).lower()) == "false":
+        raise InvalidInput("sound cannot be false", "for silence, write {sound: true, gone: true}")
+    if word == "true":
+        return True
+    path = _input_path(value, places)
+    if places:
+        from gbscript.sound.search import load_sound
+
+        load_sound(path)
+    return path
+
+
 def _expected_path(value: Any, places: Places | None) -> Path:
     try:
         return _input_path(value, places)
@@ -249,6 +264,7 @@ Regex = Annotated[re.Pattern[str], Kind("regex", lambda value, _: compile_patter
 """A pattern whose searches end at the step's timeout, and when the run is interrupted."""
 InputPath = Annotated[Path, Kind("input path", _input_path)]
 """A file that exists, found from the script's folder."""
+AnySound = Annotated[Path | bool, Kind("input path or true", _sound)]
 ExpectedPath = Annotated[Path, Kind("input path", _expected_path)]
 """An input file that may be missing, and is then left as written."""
 OutputPath = Annotated[Path, Kind("output path", _output_path)]

@@ -113,7 +113,10 @@ class Timeable(Step):
     def run(self, ctx: Context) -> None:
         if self.must_look():
             self.aim(ctx)
-        ctx.controls.send(self.events())
+        events = self.events()
+        if points := [event.point for event in events if event.point]:
+            ctx.show_pointer(points)
+        ctx.controls.send(events)
 
 
 @dataclass

@@ -14,6 +14,7 @@ from gbscript.step_api.watch_state import Reactions
 
 if TYPE_CHECKING:
     from gbscript.processes.programs import Programs
+    from gbscript.sound.server import SoundServer
     from gbscript.timeline.controls import Controls
     from gbscript.timeline.playback import Playback
     from gbscript.vision.ocr import Reader
@@ -79,10 +80,20 @@ class Context(Flow, Protocol):
     @property
     def controls(self) -> Controls: ...
 
+    @property
+    def sound(self) -> SoundServer: ...
+
+    @property
+    def origin(self) -> float:
+        """The clock's instant from which `elapsed()` counts."""
+
     def reader(self, language: str = "eng", engine: EngineName = "tesseract", glyphs: Path | None = None) -> Reader: ...
 
-    def bind_steps(self, steps: Steps) -> Callable[[], None]:
-        """Returns a function that runs nested steps among the names of this place, from wherever it is called."""
+    def bind_steps(self, steps: Steps, name: str) -> Callable[[str], AbstractContextManager[Callable[[], None]]]:
+        """Returns a function that opens an entry of the record under this step, with a name and a summary.
+
+        The entry's block gives a function that runs the nested steps among the names of this place.
+        """
 
     def sleep(self, seconds: float) -> None:
         """Lets time pass on `clock`, and raises when the run is interrupted or out of time."""
@@ -112,6 +123,12 @@ class Context(Flow, Protocol):
         self, pixels: Image, marks: Marks = (), save: Path | None = None, *, role: str = "judged", paths: Paths = ()
     ) -> None:
         """Keeps the frame that the step judged as evidence, with boxes and paths for the report to draw."""
+
+    def show_pointer(self, points: Sequence[tuple[int, int]]) -> None:
+        """Has the report give the points that the pointer is about to pass, and mark them on the frame."""
+
+    def keep_timeline(self, playback: Playback) -> None:
+        """Ends a playback that the step has opened itself, and puts it in the run record."""
 
     def note(self, text: str) -> None:
         """Sums up in one line, for the report, what the step found."""

@@ -11,6 +11,7 @@ from gbscript.geometry import Image, WindowImage
 
 if TYPE_CHECKING:
     from gbscript.processes.old_text import OldText
+    from gbscript.sound.search import Search, Sound
 
 
 class Steering(Protocol):
@@ -42,6 +43,10 @@ class Reactions:
         """The targets that have shown in a window, in words."""
         self.known_windows: set[tuple[int, int | None]] = set()
         """The id and the process of each window that a step has found or chosen, or that a warning has named."""
+        self.sound_searches: dict[Sound, Search] = {}
+        """The latest search for each sound, which a later step may carry on."""
+        self.heard_to: dict[Sound, int] = {}
+        """The frame of the recording before which steps have accepted each sound."""
         self.log_files: set[Path] = set()
         """The files that steps search as logs."""
         self.old_text: dict[Path, list[OldText]] = {}

@@ -14,7 +14,8 @@ from pydantic import ValidationInfo, model_validator
 from gbscript.errors import InvalidInput, StepFailure, WindowGone
 from gbscript.geometry import Box, WindowImage
 from gbscript.language.durations import show_duration
-from gbscript.step_api.arguments import Condition, Duration, Key, Name, Steps, read_chord
+from gbscript.pads.layout import split_name
+from gbscript.step_api.arguments import Condition, Duration, Key, Name, Steps
 from gbscript.step_api.base import Step
 from gbscript.step_api.context import Context
 from gbscript.targets.arguments import Target, VisibleTarget, named_targets, prepare_targets
@@ -106,8 +107,9 @@ class Steer(Step, extra="allow"):
     def _has_keys(self, info: ValidationInfo) -> Steer:
         if not self.__pydantic_extra__:
             raise ValueError("steer needs a key and its condition")
-        for key in self.__pydantic_extra__:
-            read_chord(key, info.context)
+        on_pads = filter(None, (split_name(key) for chord in self.__pydantic_extra__ for key in chord.split("+")))
+        for index, _ in on_pads if info.context else ():
+            info.context.devices.require_pad(index)
         return self
 
     def run(self, ctx: Context) -> None:
@@ -132,8 +134,9 @@ class _HeldKeys:
         changes = {chord: down for chord, down in wanted.items() if down != (chord in self.down)}
         if not changes:
             return
-        ups = [Event(0, "key_up", key) for chord, down in changes.items() if not down for key in chord[::-1]]
-        downs = [Event(0, "key_down", key) for chord, down in changes.items() if down for key in chord]
+        at = self._ctx.clock.now() - self._playback.zero
+        ups = [Event(at, "key_up", key) for chord, down in changes.items() if not down for key in chord[::-1]]
+        downs = [Event(at, "key_down", key) for chord, down in changes.items() if down for key in chord]
         self._playback.add(ups + downs)
         self.down ^= changes.keys()
         self._ctx.controls.finish(self._playback)
@@ -216,7 +219,9 @@ class _FrameLoop:
             contextlib.closing(ScreenDamage(ctx.desktop.address)) as drawn,
             ctx.controls.playback(never_skip=True) as playback,
             ctx.reactions.frame_loop(_HeldKeys(ctx, playback)),
+            contextlib.ExitStack() as afterwards,
         ):
+            afterwards.callback(ctx.keep_timeline, playback)
             wait = Poll(ctx, limit, program_on_screen(ctx), wake=drawn)
             interruptions = ctx.reactions.interruptions
             for _ in wait:

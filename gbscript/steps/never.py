@@ -56,6 +56,8 @@ class _NeverMonitor:
                 raise self._fault(lookout, sighting)
 
     def look_last(self) -> None:
+        if self._lookout and self._lookout.finder.lag:
+            self._ctx.sleep(self._lookout.finder.lag)
         self.look(last=True)
 
     def close(self) -> None:
@@ -63,12 +65,8 @@ class _NeverMonitor:
             self._lookout.close()
 
     def _view(self) -> WindowImage:
-        desktop = self._ctx.desktop
-        box = desktop.current and desktop.windows.locate(desktop.current.id)
-        box = box or next((window.box for window in desktop.visible() if self._ctx.programs.owner(window.pid)), None)
-        if not (box and box.intersection(desktop.screen)):
+        if (frame := self._ctx.desktop.glance(self._ctx.programs.owner)) is None:
             raise _NothingShows
-        frame = desktop.grabber.capture(box, (box.x, box.y))
         return WindowImage(frame.pixels, frame.offset, self._ctx.clock.now())
 
     def _fault(self, lookout: Lookout, sighting: Sighting) -> Fault:

@@ -79,6 +79,8 @@ class Look(Target, Step):
 
     def run(self, ctx: Context) -> Matches:
         finder = self.finder(ctx)
+        if finder.lag and not ctx.reactions.steering:
+            ctx.sleep(finder.lag)
         try:
             view = current_view(ctx) if finder.needs_view else None
         except WindowGone as gone:
@@ -92,8 +94,10 @@ class Look(Target, Step):
         if sighting.doubt and not sighting.finds:
             ctx.warn(f"look could not tell whether {finder.wanted} is there: {sighting.doubt}")
         if not finder.holds(sighting):
+            ctx.note("it is still there" if self.gone and sighting.finds else "nothing found")
             return Matches()
         fields = finder.accept(sighting)
+        ctx.note("it is gone" if self.gone else f"{len(sighting.finds)} found")
         return Matches([fields] if self.gone else [find.fields for find in _in_reading_order(sighting.finds)])
 
 
@@ -131,25 +135,22 @@ class Watch(Step):
     def run(self, ctx: Context) -> dict[str, Any]:
         finder = self.when.finder(ctx)
         with contextlib.closing(Lookout(ctx, finder)) as lookout:
-            watcher = _Watcher(ctx, lookout, ctx.bind_steps(self.do))
+            watcher = _Watcher(ctx, lookout, self.do)
             with ctx.reactions.watching(watcher.run_if_needed):
                 try:
                     ctx.run_steps(self.steps)
                     ctx.reactions.run_watches(at_once=True)  # for what came during the last step
                 finally:
                     ctx.note(f"dealt with {finder.describe()} {watcher.times} time{'s' * (watcher.times != 1)}")
-                    if watcher.first and watcher.first.view:
-                        show_view(ctx, watcher.first.view, finder.marks(watcher.first))
         return {"times": watcher.times}
 
 
 class _Watcher:
     """An open watch."""
 
-    def __init__(self, ctx: Context, lookout: Lookout, run_do: Callable[[], None]) -> None:
+    def __init__(self, ctx: Context, lookout: Lookout, do: Steps) -> None:
         self.times = 0
-        self.first: Sighting | None = None
-        self._ctx, self._lookout, self._run_do = ctx, lookout, run_do
+        self._ctx, self._lookout, self._firing = ctx, lookout, ctx.bind_steps(do, "when")
         self._staying_until: float | None = None
         """Set while the target has stayed in spite of `do`, which then does not run again before this instant."""
 
@@ -163,10 +164,13 @@ class _Watcher:
         if not (sighting := self._seen(self._lookout.look_now)):
             self._staying_until = None
             return False
-        self.times, self.first = self.times + 1, self.first or sighting
+        self.times += 1
         finder.accept(sighting)
-        with ctx.reactions.steering_paused(), ctx.desktop.keeping_current():
-            self._run_do()
+        with self._firing(f"{finder.describe()} (time {self.times})") as run_do:
+            if sighting.view:
+                show_view(ctx, sighting.view, finder.marks(sighting))
+            with ctx.reactions.steering_paused(), ctx.desktop.keeping_current():
+                run_do()
         if finder.forget() or self._goes():
             self._staying_until = None
         else:

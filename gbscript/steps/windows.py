@@ -156,6 +156,8 @@ class CloseWindow(Waiting):
         desktop = ctx.desktop
         known = {other.id for other in desktop.visible()}
         asked = desktop.windows.ask_to_close(window.id)
+        if program and not asked:
+            program.stopped = True  # it may well complain of the lost display
         if not self.wait:
             return {"closed": False}
         wait = Poll(ctx, self.timeout, None, every=0.005)

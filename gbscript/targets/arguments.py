@@ -4,24 +4,26 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
 from gbscript.errors import InvalidInput
 from gbscript.language.values import brief
-from gbscript.step_api.arguments import Colour, InputPath, Kind, Phrase, ProgramId, Regex, Region
+from gbscript.step_api.arguments import AnySound, Colour, InputPath, Kind, Phrase, ProgramId, Regex, Region
 from gbscript.step_api.base import Arguments, Step
 from gbscript.step_api.context import Context
 from gbscript.targets.change_finder import ChangeFinder
 from gbscript.targets.picture_finders import ColourFinder, PictureFinder
+from gbscript.targets.polling import program_on_screen
 from gbscript.targets.program_finders import ExitFinder, LogFinder, WindowFinder
 from gbscript.targets.screen_finder import ScreenFinder
 from gbscript.targets.text_options import TextOptions, prepare_reader
 from gbscript.targets.wait import Finder
 
 VISIBLE_KINDS = ("text", "regex", "image", "color")
-KINDS = (*VISIBLE_KINDS, "changed", "window", "log", "exit")
+KINDS = (*VISIBLE_KINDS, "changed", "window", "log", "exit", "sound")
 _SCALES = 0.1, 10
 _OPTION_OF = {
     "region": (*VISIBLE_KINDS, "changed"),
@@ -128,6 +130,8 @@ class Target(VisibleTarget):
     """Text that the program has printed."""
     exit: Literal[True] | None = None
     """The program has ended. A status that the `codes` of its launch do not accept is a crash."""
+    sound: AnySound | None = None
+    """A sound file that has played since the last input began, or `true` for anything that is audible now."""
     of: ProgramId | None = None
     """The program for `log` and `exit`, by default the latest; or for `window`, by default any."""
     gone: bool = False
@@ -142,6 +146,11 @@ class Target(VisibleTarget):
             finder = LogFinder(ctx, self.log, self.of)
         elif self.exit:
             finder = ExitFinder(ctx, self.of)
+        elif self.sound:
+            from gbscript.targets.sound_finders import AudibleFinder, SoundFinder
+
+            finder = SoundFinder(ctx, self.sound) if isinstance(self.sound, Path) else AudibleFinder(ctx)
+            finder.program = None if self.gone else program_on_screen(ctx)
         else:
             finder = super().finder(ctx)
         finder.gone = self.gone
@@ -157,6 +166,8 @@ def prepare_targets(ctx: Context, *targets: Any) -> None:
             prepare_reader(ctx, target)
         if "changed" in target:
             ctx.desktop.keeps_frames = True
+        if "sound" in target:
+            importlib.import_module("gbscript.targets.sound_finders")
 
 
 def named_targets(mapping: Any) -> list[Any]:

@@ -71,6 +71,8 @@ class Finder(ABC):
     needs_view = False
     game_time_between_looks = 0.0
     """Seconds. On the virtual clock a look costs the game nothing, so a dear look would be made at every frame."""
+    lag = 0.0
+    """Seconds for which a look has to wait, to know of all that has happened by now. A sound takes time to be heard."""
     program: Program | None = None
     """The program after whose end there is no use in waiting."""
 

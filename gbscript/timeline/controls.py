@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import itertools
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from gbscript.clock import Clock
 from gbscript.devices import Devices
 from gbscript.errors import StepFailure
 from gbscript.geometry import Box
+from gbscript.language.diagnostics import Position
 from gbscript.pads.layout import split_name
 from gbscript.pads.sink import control_numbers
 from gbscript.processes.scheduling import on_one_core
@@ -30,6 +32,7 @@ _SHORTEST_GAP = 0.002
 """Toolkits take a release and a press within 2 ms for auto-repeat."""
 _DELIVERY = 0.0005
 """The time around its moment in which an event may be on its way through the server."""
+_MOST_RECENT = 300
 _MOST_TRACED = 500_000
 """Inputs. A trace that is cut here no longer leads to the same frame, which `restore` notices."""
 
@@ -41,8 +44,14 @@ class Controls:
         self._key_path = link.key_path(server)
         self.trace: list[Input] = []
         """What has been sent since `start_trace`."""
+        self.recent: deque[tuple[float, Event, bool]] = deque(maxlen=_MOST_RECENT)
+        """The latest inputs, each with its instant, and whether it is a press that a playback's end has let go."""
+        self.position: Position | None = None
+        """The place in the script of the step that is running."""
         self.last_input = -math.inf
         """The clock's instant of the latest input."""
+        self.input_began = 0.0
+        """The instant at which the latest input step, timeline or frame loop began, or else the trace."""
         self._origin = 0.0
         self._desktop = desktop
         self._link = link
@@ -63,9 +72,12 @@ class Controls:
     def start_trace(self, origin: float) -> None:
         """Forgets all input so far. The trace counts time from the clock's instant `origin`."""
         self.trace, self.last_input, self._origin, self._rested = [], -math.inf, origin, {}
+        self.input_began = origin
+        self.recent.clear()
 
     def _note(self, event: Event, instant: float, release: bool = False) -> None:
         self.last_input = instant
+        self.recent.append((instant, event, release))
         if len(self.trace) < _MOST_TRACED:
             sent = input_of(event, instant - self._origin)
             self.trace.append(sent._replace(value=False) if release else sent)
@@ -105,6 +117,7 @@ class Controls:
         A track that is `typing` stops when another program takes the focus, on a private display too.
         """
         self._desktop.prepare_for_input()
+        self.input_began = self._clock.now()
         guard = self._desktop.claim_input() or (self._desktop.focused_program() if typing else frozenset())
         command = Add(next(self._tracks), [], never_skip, guard)
         playback: Playback = Playback(
@@ -192,6 +205,7 @@ class Controls:
         strokes, pointer, known = [], None, True
         area = self._desktop.current.box if self._desktop.current else self._desktop.screen
         for event in events:
+            event.position = event.position or self.position
             if on_pad := split_name(event.key or ""):
                 strokes.append(self._pad_strokes(event, *on_pad))
             elif event.key:

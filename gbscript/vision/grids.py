@@ -141,7 +141,10 @@ def _grain(cell: Image) -> tuple[NDArray[np.float64], float]:
 def _best_picture(
     room: Image, places: Sequence[tuple[float, int, int]], pictures: Sequence[tuple[str, ImageTemplate, float]]
 ) -> Reading:
-    """Scores the likeliest pictures. Of those that show, a plain one loses, then a lower score, then less variety."""
+    """Scores the likeliest pictures. Of those that show, a plain one loses, then a lower score, then less variety.
+
+    If none shows, the nearest is the one whose pixels differ least.
+    """
     ranks, misses, least_error = [], 0, np.inf
     for (error, x, y), (name, picture, threshold) in sorted(
         zip(places, pictures, strict=True), key=lambda pair: pair[0]
@@ -153,7 +156,7 @@ def _best_picture(
             least_error = min(least_error, error)
         ranks.append((shown, telling, score, picture.variety, name))
         misses += score < LOOK_ALIKE
-    shown, _, score, _, name = max(ranks, key=lambda rank: rank[:4])
+    shown, _, score, _, name = max(ranks, key=lambda rank: rank[:4] if rank[0] else (False,))
     return Reading(name, score, shown)
 
 

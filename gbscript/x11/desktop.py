@@ -248,6 +248,18 @@ class Desktop:
         return after.masked(frame) if after is not view and after.covers else frame
 
     @server_alive()
+    def glance(self, is_launched: Callable[[int | None], object]) -> Frame | None:
+        """Captures the current window, or else a launched program's, if one shows. It raises and awaits nothing."""
+        box = self.windows.locate(self.current.id) if self.current else None
+        window = self.current if box else next((window for window in self.visible() if is_launched(window.pid)), None)
+        if window is None or not (box := box or window.box).intersection(self.screen):
+            return None
+        frame = self.grabber.capture(box, (box.x, box.y))
+        if not self.private:  # what covers the window is the user's own business
+            frame = self._view_of(replace(window, box=box)).masked(frame)
+        return frame if self.windows.locate(window.id) == box else None
+
+    @server_alive()
     def capture_other(self, window: Window) -> Frame:
         """Captures a window that is not current. If others cover it, it is raised and asked to draw again."""
         if any(other.outer.intersection(window.box) for other in self._view_of(window).above):

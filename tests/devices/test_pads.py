@@ -176,7 +176,7 @@ def test_a_dry_run_lists_a_pads_events(workspace):
         (0, "pad: {left_stick: '${found}'}", "give the script `gamepads: 1`"),
         (0, "press: pad:a", "there is no gamepad"),
         (0, "each_frame: {duration: 1s, steps: [steer: {pad:a: true}]}", "there is no gamepad"),
-        (0, "agent_loop: {task: Win, actions: {jump: pad:a}}", "there is no gamepad"),
+        (0, "agent_loop: {prompt: Win, reward: 0, actions: {jump: pad:a}}", "there is no gamepad"),
         (1, "pad: {button: a, index: 1}", "there is no gamepad 1, as they count from 0"),
         (1, "pad: strat", "did you mean 'start'?"),
         (1, "press: pad4:a", "there are at most 4"),

@@ -42,7 +42,7 @@ def test_events_long_past_are_skipped_and_not_fired_in_a_burst(workspace):
     record, arrived = played(
         workspace,
         """
-- start_clock: {offset: -2s}
+- start_clock: {offset: -2s, max_skipped: 2}
 - press_at: {at: 0s, key: a}
 - press_at: {at: 1s, key: b, hold: 1.2s}
 - press_at: {at: 2.4s, key: c}""",

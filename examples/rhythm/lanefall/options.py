@@ -38,6 +38,7 @@ def parse_options() -> argparse.Namespace:
     option("input-hz", "read input this often; drawing stays at 60 fps", 60, type=positive, metavar="HZ")
     option("clock-rate", "1.005 runs the song 0.5%% fast", 1.0, type=positive, metavar="RATE")
     option("stall", "stop the song's clock for a while", (), type=pairs, metavar="AT_MS:MS,...")
+    option("sound-offset", "play the ticks this much late", 0.0, type=float, metavar="MS")
     return parser.parse_args()
 
 

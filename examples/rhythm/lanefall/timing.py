@@ -17,6 +17,11 @@ def song_time(elapsed_ms: float, rate: float, stalls: Sequence[tuple[float, floa
     return now
 
 
+def elapsed_at(song_ms: float, rate: float, stalls: Sequence[tuple[float, float]]) -> float:
+    """The inverse of `song_time`."""
+    return song_ms / rate + sum(length for at, length in stalls if at < song_ms)
+
+
 def scrolled(song_ms: float, speed_changes: Sequence[tuple[float, float]]) -> float:
     """Lane lengths covered by `song_ms`. Each `(at_ms, factor)` sets the speed from then on."""
     distance, speed = song_ms, 1.0

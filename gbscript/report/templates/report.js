@@ -3,10 +3,16 @@ const steps = [...document.querySelectorAll(".step")];
 const enlarged = document.getElementById("enlarged");
 const size = enlarged.querySelector("select");
 
-const secondsIntoVideo = (step) => Math.max(0, (step.dataset.start - video.dataset.start) / 1000);
+const secondsIntoVideo = (part) => Math.max(0, (part.dataset.start - video.dataset.start) / 1000);
 
-function seekTo(step) {
-  if (video) video.currentTime = secondsIntoVideo(step);
+// A browser cannot seek in a file whose server gives no ranges, as `python -m http.server` does not, so it gets a copy.
+const seekable = video && location.protocol !== "file:" && fetch(video.src, { headers: { Range: "bytes=0-" } })
+  .then(async (reply) => reply.status === 200 ? (video.src = URL.createObjectURL(await reply.blob())) : reply.body.cancel());
+
+/** Shows the moment of the frame or the step that an element lies in. */
+async function seekTo(element) {
+  await seekable;
+  if (video) video.currentTime = secondsIntoVideo(element.closest("[data-start]"));
 }
 
 /** Opens the step that a link leads to or into, and gives the keyboard's focus to the link's target. */
@@ -15,7 +21,7 @@ function reveal(hash) {
   const step = target?.closest(".step");
   if (!step) return;
   step.open = true;
-  seekTo(step);
+  seekTo(target);
   // The browser has to lay out the step before it can scroll to a picture inside.
   step.closest(".later")?.classList.remove("later");
   requestAnimationFrame(() => {
@@ -34,10 +40,11 @@ document.addEventListener("click", ({ target }) => {
   if (frame) {
     enlarged.querySelector(".scroll").replaceChildren(frame.cloneNode(true));
     enlarged.showModal();
+    if (frame.closest("[data-start]")) seekTo(frame);
   } else if (target === enlarged) {
     enlarged.close(); // a click on the backdrop
   } else if (target.closest(".step > summary, .to-video")) {
-    seekTo(target.closest(".step"));
+    seekTo(target);
   } else if (target.closest("a[href^='#']")) {
     reveal(target.closest("a").getAttribute("href"));
   }

@@ -3,6 +3,7 @@
 const [AT, LATE, LINE, HELD, RELEASE_LATE] = [0, 1, 2, 3, 4];
 const LATE_MS = 2;
 const [GUTTER, AXIS, ROW, STRIP] = [96, 22, 24, 56]; // pixels; report.css works out the canvas's height from the same
+const [POINTER, FINGER] = [4, 14]; // pixels by which each may miss a note
 const NARROWEST_MS = 0.5;
 
 const sent = (late) => typeof late === "number";
@@ -84,6 +85,7 @@ class PianoRoll {
     canvas.onpointerdown = (event) => {
       canvas.setPointerCapture(event.pointerId);
       this.grabbed = this.timeAt(event.offsetX);
+      this.describe(event.offsetX, event.offsetY, FINGER);
     };
     canvas.onpointermove = (event) => {
       if (canvas.hasPointerCapture(event.pointerId)) this.pan(this.grabbed - this.timeAt(event.offsetX));
@@ -115,10 +117,10 @@ class PianoRoll {
     this.request = requestAnimationFrame(() => this.draw());
   }
 
-  describe(x, y) {
+  describe(x, y, reach = POINTER) {
     const row = this.rows[Math.floor((y - AXIS) / ROW)];
-    const note = row?.notes[firstFrom(row.notes, this.timeAt(x + 4)) - 1];
-    if (!note || note[AT] + note[HELD] + worstLateness(note) < this.timeAt(x - 4)) return;
+    const note = row?.notes[firstFrom(row.notes, this.timeAt(x + reach)) - 1];
+    if (!note || note[AT] + note[HELD] + worstLateness(note) < this.timeAt(x - reach)) return;
     const outcome = (late) => (sent(late) ? `sent ${late.toFixed(3)} ms late` : whyNotSent(late));
     const release = note[RELEASE_LATE] === null ? "" : `; held ${note[HELD]} ms, release ${outcome(note[RELEASE_LATE])}`;
     const line = note[LINE] === null ? "" : ` (line ${note[LINE]})`;

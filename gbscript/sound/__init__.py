@@ -1,0 +1,1 @@
+"""The games' sound: the private server that records it, and the search for a sound in the recording."""
