@@ -8,8 +8,8 @@ TEST_PACKAGES := git xterm x11-apps xfonts-base fonts-dejavu-core openbox pacman
 	python3-tk x11-utils libopenal1 gnome-mines lbreakout2 supertux godot3 love default-jdk-headless default-jre \
 	dbus-daemon dbus-session-bus-common dbus-bin x11-xserver-utils godot3-runner mesa-utils vulkan-tools \
 	mesa-vulkan-drivers python3-pyqt5 pulseaudio pulseaudio-utils
-# Ubuntu's chromium package only points to a snap. There the tests use another browser, or say that they skip.
-TEST_PACKAGES += $(shell grep -qsE '^ID(_LIKE)?=.*ubuntu' /etc/os-release || echo chromium)
+# Ubuntu's browsers are snaps. There the tests use another Chromium, or say that they skip.
+TEST_PACKAGES += $(shell grep -qsE '^ID(_LIKE)?=.*ubuntu' /etc/os-release || echo chromium firefox-esr)
 GAME_PACKAGES := gnome-mines quadrapassel lbreakout2 supertux fonts-dejavu-core xboard gnuchess polyglot stockfish \
 	kmahjongg dbus-daemon dbus-session-bus-common
 BENCH_PACKAGES := fonts-cantarell fonts-open-sans fonts-roboto-unhinted python3-dev libxtst-dev imagemagick python3-gi gir1.2-gtk-3.0 adwaita-icon-theme

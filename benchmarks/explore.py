@@ -51,7 +51,7 @@ PLANTED = [
     Game("tuning/options.py", "error", 6),
     Game("tuning/shop.py", "never", 3, settings={"never": [{"log": "gold=-"}]}),
     Game("tuning/maze.py", "crash", 10),
-    Game("tuning/vault.py", "error", 22),
+    Game("tuning/vault.py", "error", 18),
     Game("tuning/jumper.py", "freeze", 2),
     Game("tuning/atlas.py", "memory", 7, launch={"max_memory": "250MB"}),
     Game("tuning/cannon", "error", 2),

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from gbscript.explore.moves import REST, TAP, Control, Move, Route, duration, presses, tidy
 
 MOST_TRIALS = 300
+_LONGEST_DETOUR = 5
 
 Trial = Callable[[Route], Route | None]
 """Plays a route. Returns the part of it that was played until the wanted thing happened, or None if it did not."""
@@ -40,6 +41,8 @@ class Shrinker:
                 self._keeps(_without(control, move) for move in self.best)
                 self._keeps(_held_through(control, self.best))
             self._each_move(_simpler)
+            if before == self.best:
+                self._drop_a_detour()
         self._each_move(_shorter)
         return self.best
 
@@ -67,6 +70,13 @@ class Shrinker:
                 self._keeps([*route[:start], *replace(route[start : start + size]), *route[start + size :]])
                 start += size if len(self.best) >= len(route) else 0
             size -= size == 1
+
+    def _drop_a_detour(self) -> None:
+        """Drops a few moves in a row wherever they begin, such as a round through some menus."""
+        route = self.best
+        for size in range(2, min(len(route) - 1, _LONGEST_DETOUR + 1)):
+            if any(self._keeps(route[:start] + route[start + size :]) for start in range(len(route) - size)):
+                return
 
     def _each_move(self, variants: Callable[[Move], Iterable[Move]]) -> None:
         index = 0

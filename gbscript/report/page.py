@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from gbscript.report.stored import naming_damage, read_record
 from gbscript.report.turns import TRANSCRIPT, read_episode
 from gbscript.results.folder import RECORD, REPORT
 from gbscript.results.record import LOG_BYTES, LOG_LINES, Entry
+from gbscript.timeline.events import RELEASES
 
 _MOST_TIMELINES = 200
 _STEPS_AT_EACH_END = 1000
@@ -47,6 +49,9 @@ def describe_run(folder: Path, run: Entry) -> dict[str, Any]:
     from gbscript.report.rolls import describe_timelines
 
     failed_step, last_seconds = _failed_step(run), run.get("last_seconds", {"frames": [], "inputs": []})
+    fault_ms = (run["error"] or {}).get("fault", {}).get("at_ms", math.inf)
+    # The run lets go of its keys after a fault.
+    last_seconds["inputs"] = [i for i in last_seconds["inputs"] if i["at_ms"] < fault_ms or i["action"] not in RELEASES]
     return {
         "run": run,
         "failed_step": failed_step,

@@ -351,5 +351,5 @@ def _blame_last_input(fault: Fault, controls: Controls, origin: float) -> Positi
         return None
     instant, event = sent[-1]
     when = f"{show_duration(round(event.at + at - instant, 3))} into the timeline"
-    fault.hint = "\n".join(filter(None, [f"that was {when}, and this line sent its last input", fault.hint]))
+    fault.hint = "; ".join(filter(None, [f"that was {when}, and this line sent its last input", fault.hint]))
     return event.position

@@ -108,8 +108,9 @@ class Steer(Step, extra="allow"):
         if not self.__pydantic_extra__:
             raise ValueError("steer needs a key and its condition")
         on_pads = filter(None, (split_name(key) for chord in self.__pydantic_extra__ for key in chord.split("+")))
-        for index, _ in on_pads if info.context else ():
-            info.context.devices.require_pad(index)
+        for index, _ in on_pads:
+            if info.context:
+                info.context.devices.require_pad(index)
         return self
 
     def run(self, ctx: Context) -> None:

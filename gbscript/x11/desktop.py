@@ -252,7 +252,8 @@ class Desktop:
         """Captures the current window, or else a launched program's, if one shows. It raises and awaits nothing."""
         box = self.windows.locate(self.current.id) if self.current else None
         window = self.current if box else next((window for window in self.visible() if is_launched(window.pid)), None)
-        if window is None or not (box := box or window.box).intersection(self.screen):
+        box = box or (window.box if window else None)
+        if not (window and box and box.intersection(self.screen)):
             return None
         frame = self.grabber.capture(box, (box.x, box.y))
         if not self.private:  # what covers the window is the user's own business

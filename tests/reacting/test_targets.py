@@ -208,7 +208,7 @@ def test_a_watch_answers_each_line_once_and_gives_the_window_back(stage):
     ("step", "message"),
     [
         ("wait_for: {color: reddish}", "is not a colour"),
-        ("wait_for: {gone: true}", "needs one of text, regex, image, color, changed, window, log, exit, any"),
+        ("wait_for: {gone: true}", "needs one of text, regex, image, color, changed, window, log, exit, sound, any"),
         ("wait_for: {any: {a: {text: x, color: [0, 0, 0]}}}", "takes text or color, not both"),
         ("wait_for: {any: {a: {region: [0, 0, 5, 5]}}}", "a target needs one of"),
         ("wait_for: {any: {a: {txet: x}}}", "a target has no key 'txet'"),

@@ -1,3 +1,8 @@
+import functools
+import http.server
+import queue
+import threading
+
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -32,3 +37,22 @@ def visit(browser):
     yield open_file
     page.close()
     assert faults == []
+
+
+class Handler(http.server.SimpleHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path == "/answer":
+            self.server.answers.put(body)
+        self.send_error(404)
+
+
+@pytest.fixture
+def served(workspace):
+    """Serves the results folder at `url`, with no ranges. What is posted to /answer joins `answers`."""
+    handler = functools.partial(Handler, directory=workspace.out)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.url, server.answers = f"http://127.0.0.1:{server.server_port}", queue.Queue()
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server
+        server.shutdown()

@@ -1,6 +1,7 @@
 """An evaluation's pages, in Chromium."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -27,8 +28,14 @@ def test_a_released_evaluation_gets_its_pages(workspace, released, visit):
     page.keyboard.press("Enter")
     expect(page.locator(".opening .said")).to_have_text("Type a letter.")
     expect(page.locator("#turn-2")).to_contain_text("Reward 0.5 (+0.25)")
-    pictures = [picture.get_attribute("src").rpartition("/")[2] for picture in page.locator("#turns img").all()]
-    assert pictures == ["replay.gif", "0000.png", "0001.png", "0002.png"]
+    pictures = [picture.get_attribute("src").rpartition("/")[2] for picture in page.locator(".turn img").all()]
+    assert pictures == ["0000.png", "0001.png", "0002.png"]
+    replay = page.locator(".player img")
+    expect(replay).to_have_attribute("src", re.compile("0002.png"))
+    page.get_by_role("button", name="Pause").click()
+    page.get_by_label("Frame of the replay").fill("1")
+    page.wait_for_timeout(500)
+    assert replay.get_attribute("src").endswith("0001.png")
     assert_links_stay_within(page, released)
 
 
@@ -78,7 +85,7 @@ def test_errors_damage_and_pictures_outside_the_folder_cost_no_other_page(worksp
     write_evaluation_pages(released, read_evaluation(released))
     cut, moved, failed, damaged = ((released / f"seed-{n}/report.html").read_text() for n in range(4))
     assert "1 line of the transcript could not be read" in cut and 'id="turn-2"' in cut
-    assert moved.count('src="data:image/') == 4 and "elsewhere" not in moved
+    assert moved.count('src="data:image/') == 3 and "elsewhere" not in moved
     assert "error 2" in failed and "left no transcript" in failed
     assert "error 3" in damaged and "is damaged" in damaged
 

@@ -249,7 +249,7 @@ def test_timelines_are_named_counted_and_reached_by_keyboard_in_a_copy_of_the_fo
     expect(page.locator("#timeline-1 .tiles")).to_contain_text("2 inputs sent 0 skipped 2 never sent")
     expect(page.locator("#timeline-1 .clocks")).to_contain_text("Time zero was")
 
-    tab_to(page, ".strip a:nth-child(3)")
+    tab_to(page, ".strip a:has([aria-label='three.png'])")
     page.keyboard.press("Enter")
     figure = page.locator(".inside figure", has_text="three.png")
     expect(figure).to_be_in_viewport(ratio=1)

@@ -37,7 +37,7 @@ def test_a_long_run_lists_its_ends_and_a_failure_between_them(workspace):
 def test_a_long_loop_is_summed_up_and_keeps_its_failure(workspace):
     workspace.fails("- repeat: {times: 1500, steps: [{assert: '${index < 1200}'}]}")
     page = (workspace.out / "report.html").read_text()
-    assert "1,201 turns; 1,100 steps not listed" in page and page.count('class="step failed"') == 2
+    assert "1,201 turns; 1,040 steps not listed" in page and page.count('class="step failed"') == 2
 
 
 def test_an_invalid_script_has_a_report_with_every_fault(workspace):
