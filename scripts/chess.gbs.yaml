@@ -15,9 +15,15 @@ steps:
         -highlightLastMove false -showTargetSquares false -alwaysPromoteToQueen true
       codes: [0, -11]              # GNU Chess crashes when it is told to quit
   - wait_for_window: xboard
-  - wait_for: {image: ../examples/chess/pieces/upper-k.png, as: king}
-  - click: {point: "${king}"}      # picking up a piece clears the tip of the day from the board
-  - click: {point: "${king}"}      # and this puts it back
+  - wait_for: {color: "#cccc66", min_area: 9000, as: tip}
+  - repeat:                        # the tip of the day covers the board until a piece is picked up
+      times: 20
+      until: ${not tip}
+      steps:
+        - click: {image: ../examples/chess/pieces/upper-k.png}
+        - wait_until_still: {region: "${squares}", duration: 200ms}
+        - click                    # and this puts it back
+        - look: {color: "#cccc66", min_area: 9000, as: tip}
 
   - repeat:
       times: 150

@@ -1,0 +1,87 @@
+"""Chooses pairs in KMahjongg's default layout, in a window of 1100x720. A tile is its number in `PLACES`."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from typing import Any
+
+import gbscript
+
+ROWS = [(1, 12), (3, 10), (2, 11), (1, 12), (1, 12), (2, 11), (3, 10), (1, 12)]
+"""The first and the last column of each row on the table."""
+PLACES = [
+    *((column, row, 0) for row, (first, last) in enumerate(ROWS) for column in range(first, last + 1)),
+    *((column, 3.5, 0) for column in (0, 13, 14)),
+    *((c, r, level) for level in (1, 2, 3) for c in range(3 + level, 11 - level) for r in range(level, 8 - level)),
+    (6.5, 3.5, 4),
+]
+"""Each tile's column, row and level."""
+CORNER, WIDTH, HEIGHT, RISE = (169, 97), 53, 69, 9
+"""Pixels: the place of column 0 and row 0, a tile's size, and how far each level lies up and to the right."""
+READ_PART = 19, 3, 29, 47
+"""The box within a face that is compared. Higher tiles hide the left and the bottom of a face."""
+PLAY_OUTS, PAIRS_A_TURN = 30, 5
+
+
+def _neighbours(tile: int, across: int, up: int) -> set[int]:
+    column, row, level = PLACES[tile]
+    near = (abs(c - column - across) < 1 and abs(r - row) < 1 and z == level + up for c, r, z in PLACES)
+    return set(itertools.compress(itertools.count(), near))
+
+
+_BLOCKERS = [(_neighbours(tile, 0, 1), _neighbours(tile, -1, 0), _neighbours(tile, 1, 0)) for tile in range(len(PLACES))]
+
+
+def _is_free(tile: int, tiles: set[int]) -> bool:
+    above, left, right = _BLOCKERS[tile]
+    return tile in tiles and above.isdisjoint(tiles) and (left.isdisjoint(tiles) or right.isdisjoint(tiles))
+
+
+def _place(tile: int) -> dict[str, Any]:
+    (column, row, level), (x, y, w, h) = PLACES[tile], READ_PART
+    x, y = int(CORNER[0] + column * WIDTH + level * RISE + x), int(CORNER[1] + row * HEIGHT - level * RISE + y)
+    return {"tile": tile, "box": [x, y, w, h], "x": x + w // 2, "y": y + h // 3}
+
+
+@gbscript.function
+def uncovered(tiles: list[int]) -> list[dict[str, Any]]:
+    """Returns the tiles that no other lies on, each with the `box` to read and the point `x`, `y` to click."""
+    return [_place(tile) for tile in tiles if _BLOCKERS[tile][0].isdisjoint(tiles)]
+
+
+@gbscript.function
+def merged(kinds: list[int], places: list[dict[str, Any]], faces: list[int]) -> list[int]:
+    """Returns each tile's kind, now that the places with the same number in `faces` are known to match."""
+    first: dict[int, int] = {}
+    for place, face in zip(places, faces, strict=True):
+        old, new = kinds[place["tile"]], kinds[first.setdefault(face, place["tile"])]
+        kinds = [new if kind == old else kind for kind in kinds]
+    return kinds
+
+
+def _play_out(tiles: set[int], kinds: list[int], chance: random.Random) -> list[int]:
+    """Takes known pairs, high ones by preference, until none is free. Returns the tiles in the order of their taking."""
+    taken, order = [], sorted(tiles, key=lambda tile: -(1 + PLACES[tile][2]) * chance.random())
+    while True:
+        waiting: dict[int, int] = {}
+        pairs = ((waiting.setdefault(kinds[tile], tile), tile) for tile in order if _is_free(tile, tiles))
+        if (pair := next((pair for pair in pairs if pair[0] != pair[1]), None)) is None:
+            return taken
+        taken += pair
+        tiles = tiles - {*pair}
+
+
+@gbscript.function
+def next_pairs(tiles: list[int], kinds: list[int], refused: list[list[int]], seed: int) -> list[dict[str, Any]]:
+    """Returns tiles to click, two by two: the start of the longest of some random games with the kinds known so far.
+
+    Flowers match though they look different, and so do seasons. So when no known pair is free, it returns one to try:
+    of tiles that look like no other, and that the game has not `refused`.
+    """
+    chance, left = random.Random(seed), set(tiles)
+    plan = max((_play_out(left, kinds, chance) for _ in range(PLAY_OUTS)), key=len)
+    if not plan:
+        pairs = itertools.combinations((tile for tile in tiles if _is_free(tile, left)), 2)
+        plan = min((list(p) for p in pairs if list(p) not in refused), key=lambda p: sum(kinds.count(kinds[t]) for t in p))
+    return [_place(tile) for tile in (plan if len(plan) == len(tiles) else plan[: 2 * PAIRS_A_TURN])]
