@@ -11,7 +11,8 @@ import sys
 import time
 from pathlib import Path
 
-TASKS = ["mines", "mines --set size=large", "quadrapassel", "breakout", "supertux"]
+TASKS = ["mines", "mines --set size=large", "quadrapassel", "breakout", "supertux", "supertux --set pad=true"]
+TASKS += ["chess", "mahjongg"]
 
 
 def play(task: str, out: Path) -> tuple[bool, float]:

@@ -14,7 +14,7 @@ vars:
   pictures: ${script_dir}/../examples/breakout
 
 steps:
-  - launch: {command: lbreakout2, home: "${tmp}/home", env: {SDL_AUDIODRIVER: dummy}}
+  - launch: {command: lbreakout2, env: {SDL_AUDIODRIVER: dummy}}
   - wait_for_window: LBreakout2
   - click: {text: Local Game, region: [40, 250, 300, 60]}
   - click: {text: Start Original Set, region: [40, 250, 300, 60]}

@@ -26,7 +26,7 @@ define:
     gives: ${score.groups[0]}
 
 steps:
-  - launch: {command: lbreakout2, home: "${tmp}/home", env: {SDL_AUDIODRIVER: dummy}}
+  - launch: {command: lbreakout2, env: {SDL_AUDIODRIVER: dummy}}
   - wait_for_window: {title: LBreakout2, as: window}
   - click: {text: Local Game, timeout: 60s}
   - click: {text: Start Original Set, timeout: 60s}

@@ -5,6 +5,7 @@ vars:
   squares: [2, 102, 520, 520]
   message_line: [2, 70, 370, 30]
   whites_clock: [4, 32, 250, 4]    # black while it is White's turn
+  white_mates: '^\d+\. \S+# .*(White mates|adjudication: Check)'    # one of Black's moves has three dots
 timeout: 10m
 
 steps:
@@ -40,11 +41,11 @@ steps:
 
         - click: {point: "${square[move.start]}"}
         - click: {point: "${square[move.end]}"}
-        - wait_for: {changed: true, region: "${square[move.end]}"}
+        - wait_for: {changed: true, region: "${message_line}"}       # XBoard has taken the move
         - wait_for:
             any:
-              mate: {text: White mates, region: "${message_line}"}
+              mate: {regex: "${white_mates}", region: "${message_line}"}
               reply: {color: "#000000", min_area: 900, region: "${whites_clock}"}
             as: outcome
 
-  - ocr_find: {text: White mates, region: "${message_line}", save: won.png}
+  - wait_for: {regex: "${white_mates}", region: "${message_line}", save: won.png}

@@ -31,9 +31,9 @@ steps:
       until: ${not tiles}
       steps:
         - wait_until_still: {region: "${table}", duration: 80ms}
-        - read_grid: {boxes: "${uncovered(tiles)}", cells: alike, as: faces}
+        - read_grid: {boxes: "${readable(tiles)}", cells: alike, as: faces}
         - set:
-            kinds: ${merged(kinds, uncovered(tiles), faces.rows[0])}
+            kinds: ${merged(kinds, readable(tiles), faces.rows[0])}
             clicks: ${next_pairs(tiles, kinds, refused, index)}
             chosen: ${[place.tile for place in clicks]}
         - for_each: {in: "${clicks}", steps: [{click: {point: "${item}", hold: 5ms}}]}
@@ -46,7 +46,8 @@ steps:
             tiles: ${[tile for tile in tiles if tile not in chosen]}
             kinds: ${merged(kinds, clicks[:2], [1, 1])}
         - set: {if: "${not taken}", refused: "${refused + [chosen]}"}
-        - click: {if: "${not taken}", point: "${clicks[-1]}"}               # or it stays chosen
+        - click: {if: "${not taken}", point: ["${clicks[1].x}", "${clicks[1].y + 15}"]}   # lets go, and is no double click
+        - assert: ${status.removed == 144 - len(tiles)}
         - start_again: {if: "${tiles and not status.pairs}", as: tiles}
 
   - wait_for: {text: You have won, save: won.png}

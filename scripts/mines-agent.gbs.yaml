@@ -14,7 +14,7 @@ vars:
   player: ../examples/mines/player.py   # or random, or a list such as [click 60 90]
 
 steps:
-  - launch: {command: gnome-mines --small, home: "${tmp}/home", env: {GSETTINGS_BACKEND: memory, NO_AT_BRIDGE: 1}}
+  - launch: {command: gnome-mines --small, env: {GSETTINGS_BACKEND: memory, NO_AT_BRIDGE: 1}}
   - wait_for_window: Mines
   - move: [0, 0]                        # the pointer tints the cell that it is on
   - wait: 1s

@@ -30,7 +30,7 @@ define:
           - for_each: {in: "${moves}", steps: [{click: {point: "${item}", hold: 5ms}}]}
 
 steps:
-  - launch: {command: gnome-mines, home: "${tmp}/home", env: {GSETTINGS_BACKEND: memory, NO_AT_BRIDGE: 1}}
+  - launch: {command: gnome-mines, env: {GSETTINGS_BACKEND: memory, NO_AT_BRIDGE: 1}}
   - wait_for_window: Mines
   - resize_window: [1100, 620]     # or the large board would scroll
   - click: {text: "${mines} mines"}

@@ -18,7 +18,7 @@ define:
     gives: ${well}
 
 steps:
-  - launch: {command: quadrapassel, home: "${tmp}/home", env: {GSETTINGS_BACKEND: memory, NO_AT_BRIDGE: 1}}
+  - launch: {command: quadrapassel, env: {GSETTINGS_BACKEND: memory, NO_AT_BRIDGE: 1}}
   - wait_for_window: Quadrapassel
   - ocr_find: {text: Lines, as: label}
   - click: {color: "#eeeeec", tolerance: 0, min_area: 500}              # the triangle on the start button

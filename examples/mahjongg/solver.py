@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import random
 from typing import Any
@@ -19,9 +20,9 @@ PLACES = [
 """Each tile's column, row and level."""
 CORNER, WIDTH, HEIGHT, RISE = (169, 97), 53, 69, 9
 """Pixels: the place of column 0 and row 0, a tile's size, and how far each level lies up and to the right."""
-READ_PART = 19, 3, 29, 47
-"""The box within a face that is compared. Higher tiles hide the left and the bottom of a face."""
-PLAY_OUTS, PAIRS_A_TURN = 30, 5
+READ_PART = 17, 7, 25, 43
+"""The box within a face that is compared. Higher tiles hide its left and its bottom, and shade the other sides."""
+PLAY_OUTS, PAIRS_A_TURN = 200, 6
 
 
 def _neighbours(tile: int, across: int, up: int) -> set[int]:
@@ -38,16 +39,28 @@ def _is_free(tile: int, tiles: set[int]) -> bool:
     return tile in tiles and above.isdisjoint(tiles) and (left.isdisjoint(tiles) or right.isdisjoint(tiles))
 
 
+def _corner(tile: int) -> tuple[int, int]:
+    column, row, level = PLACES[tile]
+    return int(CORNER[0] + column * WIDTH + level * RISE), int(CORNER[1] + row * HEIGHT - level * RISE)
+
+
 def _place(tile: int) -> dict[str, Any]:
-    (column, row, level), (x, y, w, h) = PLACES[tile], READ_PART
-    x, y = int(CORNER[0] + column * WIDTH + level * RISE + x), int(CORNER[1] + row * HEIGHT - level * RISE + y)
-    return {"tile": tile, "box": [x, y, w, h], "x": x + w // 2, "y": y + h // 3}
+    (left, top), (x, y, w, h) = _corner(tile), READ_PART
+    return {"tile": tile, "box": [left + x, top + y, w, h], "x": left + x + w // 2, "y": top + y + h // 3}
+
+
+@functools.cache
+def _hiders(tile: int) -> set[int]:
+    """Returns the higher tiles that reach over the part of a tile that is read."""
+    x, y, w, h = _place(tile)["box"]
+    higher = {other: _corner(other) for other, place in enumerate(PLACES) if place[2] > PLACES[tile][2]}
+    return {other for other, (left, top) in higher.items() if -WIDTH + 2 < left - x < w and -HEIGHT < top - y < h}
 
 
 @gbscript.function
-def uncovered(tiles: list[int]) -> list[dict[str, Any]]:
-    """Returns the tiles that no other lies on, each with the `box` to read and the point `x`, `y` to click."""
-    return [_place(tile) for tile in tiles if _BLOCKERS[tile][0].isdisjoint(tiles)]
+def readable(tiles: list[int]) -> list[dict[str, Any]]:
+    """Returns the tiles that show, each with the `box` to read and the point `x`, `y` to click."""
+    return [_place(tile) for tile in tiles if _hiders(tile).isdisjoint(tiles)]
 
 
 @gbscript.function

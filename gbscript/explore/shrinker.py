@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from gbscript.explore.moves import REST, TAP, Control, Move, Route, duration, presses, tidy
 
 MOST_TRIALS = 300
-_LONGEST_DETOUR = 5
+_LONGEST_DETOUR, _MOST_MOVES_SEARCHED = 5, 12
+"""In a longer route, detours would take most of the trials."""
 
 Trial = Callable[[Route], Route | None]
 """Plays a route. Returns the part of it that was played until the wanted thing happened, or None if it did not."""
@@ -41,7 +42,7 @@ class Shrinker:
                 self._keeps(_without(control, move) for move in self.best)
                 self._keeps(_held_through(control, self.best))
             self._each_move(_simpler)
-            if before == self.best:
+            if before == self.best and len(before) <= _MOST_MOVES_SEARCHED:
                 self._drop_a_detour()
         self._each_move(_shorter)
         return self.best

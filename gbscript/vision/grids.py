@@ -34,7 +34,7 @@ INSET_PX = 2
 """Cells that are alike may be this far out of line with each other, so this much of their rims is not compared."""
 EMPTY = "."
 """The name of the pictures of a board's bare ground."""
-GRAIN_LEVELS, GRAIN_ROOM = 48, 1.5
+GRAIN_LEVELS, GRAIN_ROOM = 48, 2.2
 """A ground's grain strays at most so far from its colour. In another cell it may stray this many times as far."""
 MOST_PICTURES = 500
 """A limit that tells a folder of cells from a folder of screenshots."""
