@@ -18,6 +18,8 @@ _LENGTHS = (10, 20, 20, 30, 30, 90)
 _WILDNESS = (0.05, 0.2, 0.2, 0.5, 1)
 _PATIENCE = 3 * SECOND
 """How long a climb goes on with no rise in its score."""
+_HASTE = (0, 0.15, 0.4)
+"""Shares of the best pace so far, at which a route's time counts against its score. Every return plays it again."""
 
 
 @dataclass
@@ -27,6 +29,14 @@ class Entry:
     episode: int
     arrival: Arrival
     picks: int = 0
+
+
+def _leader(entries: dict[int, Entry], haste: float) -> int:
+    """Returns the cell with the best score for its time."""
+    least = min(entry.arrival.score or 0 for entry in entries.values())
+    gains = {number: ((entry.arrival.score or 0) - least, entry.arrival.time) for number, entry in entries.items()}
+    pace = max(gain / (time + _PATIENCE) for gain, time in gains.values())
+    return max(gains, key=lambda number: (gains[number][0] - haste * pace * gains[number][1], -gains[number][1]))
 
 
 @dataclass
@@ -58,7 +68,7 @@ class Archive:
         has_slope = len({entry.arrival.score for entry in near.values()}) > 1
         if has_slope and not at_random and chance.random() < max(0.9 * 0.98**self.setbacks, 0.3):
             # The best place may be a moment before the hero's death, so the climb begins somewhat earlier.
-            route = self.route_to(max(near, key=lambda n: (near[n].arrival.score or 0, -near[n].arrival.time)))
+            route = self.route_to(_leader(near, chance.choice(_HASTE)))
             back = (0.5 + chance.expovariate(1 / (1 + self.setbacks / 5))) * SECOND
             ends = list(itertools.accumulate(move.hold + move.rest for move in route))
             episode.route = route[: max(bisect.bisect(ends, ends[-1] - back), 1)]

@@ -14,6 +14,8 @@ _SIZE, _REACH = (160, 120), 28
 """Pixels: the reduced frame, and the largest shift that is found in it."""
 _SURE, _CUT = 0.6, 0.35
 """The match above which a shift is believed, and below which the view has jumped, as when the hero dies."""
+_STILL_SHARE = 0.3
+"""The view has not moved if less than this share of its detail has changed."""
 _LEAST_DISTANCE = 0.25
 """Less than this is the shaking of a game that does not scroll."""
 
@@ -29,7 +31,9 @@ class Odometer:
         # Only fine detail is compared, so that the ground counts for more than the far background.
         last, self._last = self._last, gray - cv2.blur(gray, (9, 9))
         match, shift = 0.0, np.zeros(2)
-        if last is not None and (middle := last[_REACH:-_REACH, _REACH:-_REACH]).std() > 1:
+        if last is not None and np.mean(np.abs(self._last - last) > 2) < _STILL_SHARE * np.mean(np.abs(last) > 2):
+            match = 1  # a tiled ground also matches itself one tile further on
+        elif last is not None and (middle := last[_REACH:-_REACH, _REACH:-_REACH]).std() > 1:
             _, match, _, corner = cv2.minMaxLoc(cv2.matchTemplate(self._last, middle, cv2.TM_CCOEFF_NORMED))
             shift = (np.array(corner) - _REACH) / _SIZE
         elif self._last.std() > 1:  # the middle is plain sky, which tells nothing
