@@ -13,18 +13,26 @@ TEST_PACKAGES += $(shell grep -qsE '^ID(_LIKE)?=.*ubuntu' /etc/os-release || ech
 GAME_PACKAGES := gnome-mines quadrapassel lbreakout2 supertux fonts-dejavu-core xboard gnuchess polyglot stockfish \
 	kmahjongg dbus-daemon dbus-session-bus-common
 BENCH_PACKAGES := fonts-cantarell fonts-open-sans fonts-roboto-unhinted python3-dev libxtst-dev imagemagick python3-gi gir1.2-gtk-3.0 adwaita-icon-theme
-BENCHMARKS := lateness capture frame_loop read_grid long_loops game_time ocr_speed ocr_accuracy ocr_digits calibration \
-	play_lanes sync rhythm agent_turn agent_resets checking report replay suite
+ENGINE_PACKAGES := neverball frozen-bubble mono-mcs libmono-system-windows-forms4.0-cil wine wine64 \
+	gcc-mingw-w64-x86-64-win32
+BENCHMARKS := lateness pad_lateness capture frame_loop read_grid long_loops game_time restore ocr_speed ocr_accuracy \
+	ocr_digits pictures sounds calibration play_lanes sync rhythm agent_turn agent_resets agent_virtual_reset checking \
+	report replay suite
 
 # The tests start hundreds of Pythons, and each would compile its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
 # Idle threads of NumPy would spin on the cores that the other tests need.
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo install test test-long lint bench games font-model generated packages test-packages test-tools
+.PHONY: demo explore engines install test test-long lint bench games font-model generated packages test-packages test-tools
 
 demo: install
 	$(BIN)/gbscript run scripts/rhythm.gbs.yaml
+
+# Finding the planted bug is the point, so the exploration has to end with status 1.
+explore: install
+	@tools/install-packages love libgl1-mesa-dri bubblewrap
+	$(BIN)/gbscript explore examples/explore/lantern.gbs.yaml --for 1m --max-findings 1; test $$? = 1
 
 install: .venv/installed
 
@@ -50,8 +58,14 @@ games: install
 	@tools/install-packages $(GAME_PACKAGES)
 	$(BIN)/python -m benchmarks.games
 
-test-long: test-tools
-	$(BIN)/pytest -q -rfEs -m long
+engines: test-tools
+	@tools/install-packages $(ENGINE_PACKAGES)
+	$(BIN)/uv pip install -q --python $(BIN)/python pyglet PySide6-Essentials
+	$(BIN)/python -m benchmarks.engines
+
+test-long: test-tools .venv-verifiers/installed .venv-model/installed
+	VERIFIERS_PYTHON=$(CURDIR)/.venv-verifiers/bin/python MODEL_PYTHON=$(CURDIR)/.venv-model/bin/python \
+		$(BIN)/pytest -q -rfEs -m long
 
 # Trains gbscript/vision/ocr/games.traineddata anew, in about an hour on two cores.
 font-model: packages
@@ -85,6 +99,17 @@ $(BIN)/pip: | packages
 	$(BIN)/pip install -q --disable-pip-version-check uv
 	$(BIN)/uv pip install -q --python $(BIN)/python -e '.[dev,verifiers]'
 	@touch $@ .venv/installed
+
+# The two releases of verifiers cannot share an environment.
+.venv-verifiers/installed: pyproject.toml | .venv/installed-dev
+	$(PYTHON) -m venv --without-pip .venv-verifiers
+	$(BIN)/uv pip install -q --python .venv-verifiers/bin/python -e '.[verifiers-v1]'
+	@touch $@
+
+.venv-model/installed: | .venv/installed-dev
+	$(PYTHON) -m venv --without-pip .venv-model
+	$(BIN)/uv pip install -q --python .venv-model/bin/python 'torch==2.13.0' 'transformers[serving]>=5.27,<6' pillow num2words
+	@touch $@
 
 # PyAutoGUI installs a package that overwrites python-xlib, so the peers live apart.
 .venv-peers/installed: | packages

@@ -31,7 +31,9 @@ def _neighbours(tile: int, across: int, up: int) -> set[int]:
     return set(itertools.compress(itertools.count(), near))
 
 
-_BLOCKERS = [(_neighbours(tile, 0, 1), _neighbours(tile, -1, 0), _neighbours(tile, 1, 0)) for tile in range(len(PLACES))]
+_BLOCKERS = [
+    (_neighbours(tile, 0, 1), _neighbours(tile, -1, 0), _neighbours(tile, 1, 0)) for tile in range(len(PLACES))
+]
 
 
 def _is_free(tile: int, tiles: set[int]) -> bool:
@@ -74,7 +76,7 @@ def merged(kinds: list[int], places: list[dict[str, Any]], faces: list[int]) -> 
 
 
 def _play_out(tiles: set[int], kinds: list[int], chance: random.Random) -> list[int]:
-    """Takes known pairs, high ones by preference, until none is free. Returns the tiles in the order of their taking."""
+    """Takes known pairs, high ones by preference, until none is free. Returns the tiles in that order."""
     taken, order = [], sorted(tiles, key=lambda tile: -(1 + PLACES[tile][2]) * chance.random())
     while True:
         waiting: dict[int, int] = {}
@@ -96,5 +98,7 @@ def next_pairs(tiles: list[int], kinds: list[int], refused: list[list[int]], see
     plan = max((_play_out(left, kinds, chance) for _ in range(PLAY_OUTS)), key=len)
     if not plan:
         pairs = itertools.combinations((tile for tile in tiles if _is_free(tile, left)), 2)
-        plan = min((list(p) for p in pairs if list(p) not in refused), key=lambda p: sum(kinds.count(kinds[t]) for t in p))
+        plan = min(
+            (list(p) for p in pairs if list(p) not in refused), key=lambda p: sum(kinds.count(kinds[t]) for t in p)
+        )
     return [_place(tile) for tile in (plan if len(plan) == len(tiles) else plan[: 2 * PAIRS_A_TURN])]

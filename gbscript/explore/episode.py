@@ -17,7 +17,7 @@ from gbscript.explore import screens
 from gbscript.explore.game import Conditions, Game, GameOver, game_of
 from gbscript.explore.moves import MILLISECOND, NEXT_WINDOW, REST, SECOND, Move, Route
 from gbscript.explore.odometer import Odometer
-from gbscript.explore.player import BEAT, LIKELY, USUAL_KEYS, Choices, Player
+from gbscript.explore.player import BEAT, LIKELY, USUAL_BUTTONS, USUAL_KEYS, Choices, Player
 from gbscript.explore.screen_map import END, ScreenMap
 from gbscript.geometry import Box, Image
 from gbscript.steps.agent_loop.actions import ActionReader
@@ -240,7 +240,8 @@ class Episode:
 
     def _choices(self) -> Choices:
         settings, (height, width) = self._game.settings, self._game.frame().shape[:2]
-        keys = dict(USUAL_KEYS) if settings.keys is None else {}
+        usual = {**USUAL_KEYS, **(USUAL_BUTTONS if self._game.session.world.pads else {})}
+        keys = usual if settings.keys is None else {}
         chords = [action for action in settings.actions.values() if isinstance(action, tuple)]
         keys |= dict.fromkeys([*(settings.keys or ()), *chords], LIKELY)
         with_steps = {name: action for name, action in settings.actions.items() if not isinstance(action, tuple)}

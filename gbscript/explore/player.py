@@ -13,6 +13,7 @@ from typing import NamedTuple, Protocol
 from gbscript.explore.moves import MILLISECOND, REST, TAP, Control, Move
 from gbscript.explore.screen_map import ANY_CLICK, ANY_SCENE, END, ScreenMap
 from gbscript.geometry import Box
+from gbscript.pads.layout import BUTTONS, pad_name
 from gbscript.steps.agent_loop.parameters import Parameter
 
 LIKELY, _UNLIKELY = 0.6, 0.05
@@ -23,6 +24,11 @@ _GUESSES = {
 }
 USUAL_KEYS: Mapping[tuple[str, ...], float] = {(key,): guess for key, guess in _GUESSES.items()}
 """The keys that are pressed when the script names none, each with a first guess at the chance that it does anything."""
+USUAL_BUTTONS: Mapping[tuple[str, ...], float] = {
+    (pad_name(0, name),): LIKELY if name in ("a", "b") or name.startswith(("dp", "leftstick_")) else 0.15
+    for name in BUTTONS
+}
+"""The same for a script with a gamepad."""
 _GUESS_WEIGHT = 3
 """The number of tries that count for as much as a guess."""
 BEAT = 200 * MILLISECOND

@@ -2,6 +2,7 @@
 
 import importlib.util
 import itertools
+import json
 import re
 import shutil
 import signal
@@ -61,13 +62,14 @@ def test_an_engine_reports_every_control(workspace, engine, clock):
     ]
     steps = ["wait: 500ms", *(step for input_ in inputs for step in (input_, "wait: 200ms"))]
     workspace.passes(script([*steps, "stop"], command, pads=4), clock=clock)
+    godot = engine == "godot"  # which makes up a value near the middle when an axis leaps across it
     assert reported(workspace.out) == {(0, button): [1, 0] for button in buttons} | {
-        (0, "leftx"): [1, -1],
+        (0, "leftx"): [1, *[0.1] * godot, -1],
         (0, "lefty"): [-0.5, 0],
         (0, "rightx"): [-0.3, 0],
         (0, "righty"): [0.8, 0],
         (0, "lefttrigger"): [0.4, 0],
-        (0, "righttrigger"): [1, 0.7],
+        (0, "righttrigger"): [*[0.4] * godot, 1, 0.7],
         (3, "b"): [1, 0],
         (3, "lefty"): [1],
     }
@@ -147,6 +149,20 @@ def test_a_pads_buttons_are_keys_and_a_replay_repeats_them(workspace):
     assert workspace.command("replay", workspace.out, "--out", again).returncode == 0
     assert reported(again) == expected
     assert (again / "end.png").read_bytes() == (workspace.out / "end.png").read_bytes()
+
+
+def test_an_agent_plays_by_pad(workspace):
+    loop = "agent_loop: {prompt: Go, reward: 0, actions: {up: pad:a}, player: [up, up], max_turns: 2, turn_time: 99ms}"
+    workspace.passes(script([loop], more="clock: virtual"))
+    assert reported(workspace.out) == {(0, "a"): [1, 0, 1, 0]}
+
+
+def test_exploring_finds_a_fault_by_pad_and_its_script_has_the_pad(workspace):
+    workspace.write(script(["wait: 0s"], more="clock: virtual\nnever: [log: 0 b 1]"))
+    assert workspace.command("explore", "test.gbs.yaml", "--out", "out", "--max-findings", 1).returncode == 1
+    (finding,) = json.loads((workspace.out / "explore.json").read_text())["findings"]
+    assert (finding["inputs"], finding["repeats"]) == (1, True)
+    assert "button: b" in (workspace.out / finding["script"]).read_text()
 
 
 def test_a_checkpoint_keeps_a_stick_where_it_was(workspace):
