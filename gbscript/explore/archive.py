@@ -18,7 +18,9 @@ _LENGTHS = (10, 20, 20, 30, 30, 90)
 _WILDNESS = (0.05, 0.2, 0.2, 0.5, 1)
 _PATIENCE = 3 * SECOND
 """How long a climb goes on with no rise in its score."""
-_HASTE = (0, 0.15, 0.4)
+_FRESH_SHARE, _MOST_GAINFUL = 0.2, 100
+"""The share of climbs that begin at the start."""
+_HASTE = (0, 0.1, 0.2, 0.4)
 """Shares of the best pace so far, at which a route's time counts against its score. Every return plays it again."""
 
 
@@ -50,6 +52,8 @@ class Archive:
     """How many were tried, and how many led where the map said."""
     setbacks: int = 0
     """The climbs since the best score last rose."""
+    gainful: Route = ()
+    """The latest moves that raised the score, in the episode that reached the best."""
 
     def route_to(self, number: int) -> Route:
         entry = self.entries[number]
@@ -70,6 +74,8 @@ class Archive:
             # The best place may be a moment before the hero's death, so the climb begins somewhat earlier.
             route = self.route_to(_leader(near, chance.choice(_HASTE)))
             back = (0.5 + chance.expovariate(1 / (1 + self.setbacks / 5))) * SECOND
+            if chance.random() < _FRESH_SHARE:  # what has been learned since may get there much sooner
+                route, back, episode.gainful = route[:1], _PATIENCE, self.gainful
             ends = list(itertools.accumulate(move.hold + move.rest for move in route))
             episode.route = route[: max(bisect.bisect(ends, ends[-1] - back), 1)]
             episode.length, episode.climbing = _PATIENCE + round(back), True
@@ -114,6 +120,7 @@ class Archive:
         if assignment.shortcut:
             self.shortcuts = self.shortcuts[0] + 1, self.shortcuts[1] + report.shortcut_worked
         self.setbacks = (self.setbacks + assignment.climbing) * (self.best_score == best)
+        self.gainful = self.gainful if self.best_score == best else report.gainful[-_MOST_GAINFUL:]
         self.routes[self.episodes], self.credit = report.route, report.credit
         self.episodes += 1
         self._trim()

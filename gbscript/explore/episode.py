@@ -74,6 +74,8 @@ class Assignment:
     wanted: int = 0
     climbing: bool = False
     """The episode plays for a higher score, and lasts until the score has not risen for `length`."""
+    gainful: Route = ()
+    """Moves that have raised the score in an earlier episode."""
 
 
 @dataclass
@@ -110,6 +112,7 @@ class Report:
     strayed: bool = False
     """The route gave another frame than before."""
     shortcut_worked: bool = False
+    gainful: Route = ()
     ending: Ending | None = None
     warning: str | None = None
 
@@ -144,7 +147,7 @@ class Episode:
     def __init__(self, game: Game, assignment: Assignment) -> None:
         self.map, self.cell = assignment.map, END
         self.effective: list[Move] = []
-        self.gainful: list[Move] = []
+        self.gainful = list(assignment.gainful)
         self._odometer = Odometer() if game.settings.goal and not game.settings.maximize else None
         self._best, self._best_at = -math.inf, 0
         self._game, self._assignment, self._chance = game, assignment, random.Random(assignment.seed)
@@ -174,7 +177,7 @@ class Episode:
                 report.ending = self._ending(fault.kind, game.ctx.hide(fault.signature), message)
         if self._move:
             report.steps.append((self.cell, self._move, END, False))
-        report.route, report.time = tuple(game.route), game.elapsed
+        report.route, report.time, report.gainful = tuple(game.route), game.elapsed, tuple(self.gainful)
         return report
 
     def _ending(self, kind: str, signature: str, message: str) -> Ending:
@@ -202,7 +205,7 @@ class Episode:
         if hurry and (world.missed_draws or not same):
             world.needs_all_draws = True
             game.begin(assignment.known_to_freeze)
-            self.gainful, self._best = [], -math.inf
+            self.gainful, self._best = list(assignment.gainful), -math.inf
             return self._plays_as_before()
         return same
 

@@ -165,7 +165,8 @@ class Player:
             yield from self.wild()
         elif counts and keys and not chance.choice(gainful).rest:
             control = chance.choices(list(counts), [count**3 for count in counts.values()])[0]
-            yield from self._hold((control,), self._pick([o for o in keys if o.move.held != (control,)] or keys).held)
+            others = [option.move.held for option in keys if option.move.held != (control,)] or [(control,)]
+            yield from self._hold((control,), chance.choices(others, [1 + counts[held[0]] for held in others])[0])
         else:
             yield from self.thorough() if chance.random() < 0.5 else [chance.choice(gainful)]
 
