@@ -24,7 +24,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 GAMES = Path(__file__).with_name("explore_games")
-OVERFLOW = [{"look": {"color": "#00ff00", "as": "bar"}}, {"assert": "${not bar or bar[0].w <= 100}"}]
+OVERFLOW = [{"look": {"color": "#00ff00", "as": "bar"}}, {"assert": "${not bar or bar[0].box[2] <= 100}"}]
 
 
 @dataclass

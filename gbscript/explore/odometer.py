@@ -14,6 +14,8 @@ _SIZE, _REACH = (160, 120), 28
 """Pixels: the reduced frame, and the largest shift that is found in it."""
 _SURE, _CUT = 0.6, 0.35
 """The match above which a shift is believed, and below which the view has jumped, as when the hero dies."""
+_FADE = 0.6
+"""A change of brightness by this factor is a cut too. Two places of one level may look much alike."""
 _STILL_SHARE = 0.3
 """The view has not moved if less than this share of its detail has changed."""
 _LEAST_DISTANCE = 0.25
@@ -23,7 +25,7 @@ _LEAST_DISTANCE = 0.25
 class Odometer:
     def __init__(self) -> None:
         self._last: Any = None
-        self._place = np.zeros(2)
+        self._place, self._light = np.zeros(2), 0.0
 
     def follow(self, frame: Image) -> float:
         """Returns how many windows the view is from where it stood after the last cut."""
@@ -38,5 +40,7 @@ class Odometer:
             shift = (np.array(corner) - _REACH) / _SIZE
         elif self._last.std() > 1:  # the middle is plain sky, which tells nothing
             match = _CUT
-        self._place = (self._place + shift * (match > _SURE)) * (match >= _CUT)
+        before, self._light = self._light, float(gray.mean())
+        fades = min(before, self._light) < _FADE * max(before, self._light)
+        self._place = (self._place + shift * (match > _SURE)) * (match >= _CUT and not fades)
         return round(distance, 2) if (distance := math.hypot(*self._place)) > _LEAST_DISTANCE else 0

@@ -154,7 +154,7 @@ class Player:
                 yield _click(self._point(), hold=2 * TAP, rest=0)
             yield _click(self._point(), chance.choice([_LEFT, _LEFT, _LEFT, _RIGHT]))
         else:
-            yield Move(rest=chance.choice([2, 5, 15]) * BEAT)
+            yield from [Move(rest=BEAT)] * chance.choice([2, 5, 15])
 
     def climbing(self) -> Iterator[Move]:
         """Yields mostly what has raised the score: such a move again, or a hold of the key that they share most."""

@@ -15,6 +15,7 @@ from gbscript.game_time import unsupported
 from gbscript.game_time.clock import VirtualClock
 from gbscript.game_time.driver import Role
 from gbscript.game_time.scheduler import Member, start_controllable
+from gbscript.processes.engines import needs_of
 from gbscript.processes.process import Process, Start
 from gbscript.processes.program import Limits, Program
 from gbscript.processes.programs import Programs
@@ -24,6 +25,7 @@ _WITHOUT_A_GPU = {"SDL_RENDER_DRIVER": "software"}
 """SDL's own renderer is three times as fast as OpenGL in software, and starts no threads."""
 _LOWEST_ID, _IDS, _SEED_STEP, _LAUNCH_STEP = 10_000, 20_000, 7919, 1009
 """Process ids stay below every machine's limit, and differ from seed to seed and from launch to launch."""
+_LARGEST_SEED = 2**31 - 1
 _LAST_HANG_TIMEOUT = 2.0
 """Real seconds that an instant may take once the session is closing."""
 
@@ -68,9 +70,12 @@ class GameTimePrograms(Programs):
         if fault := unsupported.fault_of_file(start.file):
             raise unsupported.refusal(name, fault)
         variables = self._scheduler.environment(start.environment.get("LD_PRELOAD", ""))
-        start = replace(
-            start, environment=_WITHOUT_A_GPU | start.environment | variables, first_id=self._first_id(start)
-        )
+        needs, (program, *arguments) = needs_of(start.command), start.command
+        variables |= {"GBSCRIPT_CLOCK_THREADS_RACE": "1"} if needs.threads_race else {}
+        flags = [flag.format(1 + self._scheduler.state.seed % _LARGEST_SEED) for flag in needs.seed_flags]
+        environment = _WITHOUT_A_GPU | start.environment | variables
+        first_id = self._first_id(start)
+        start = replace(start, command=[program, *flags, *arguments], environment=environment, first_id=first_id)
         process = start_controllable(lambda: self._start(start))
         self._keepers |= process.keepers
 
@@ -91,6 +96,8 @@ class GameTimePrograms(Programs):
     def launch(self, name: str, start: Start, limits: Limits | None, real_time: bool = False) -> Program:
         program = super().launch(name, start, limits, real_time)
         if program.process not in self._on_real_time:
+            if reason := needs_of(start.command).differs:
+                program.caveat = f"{name} may not repeat exactly on the virtual clock: {reason}"
             self.clock.settle()
         return program
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from typing import NamedTuple
 
 
@@ -83,6 +85,26 @@ class Needs(NamedTuple):
 
     program: str
     flags: tuple[str, ...] = ()
+    seed_flags: tuple[str, ...] = ()
+    """Added on the virtual clock, with a number from the seed for `{}`."""
+    threads_race: bool = False
+    """Its threads' order within an instant varies, so on the virtual clock their work must cost no game time."""
+    differs: str | None = None
+    """What may differ from run to run on the virtual clock all the same."""
 
 
-NEEDS = (Needs(r"chromium(-browser)?|(google-)?chrome(-stable)?|electron", flags=("--enable-logging=stderr",)),)
+NEEDS = (
+    Needs(
+        r"chromium(-browser)?|(google-)?chrome(-stable)?|electron",
+        flags=("--enable-logging=stderr",),
+        seed_flags=("--js-flags=--random-seed={}",),
+        threads_race=True,
+        differs="its processes start in varying order, which can move a page's clock by a frame or by part of one",
+    ),
+    Needs(r"java|mono", threads_race=True),
+)
+
+
+def needs_of(command: list[str]) -> Needs:
+    name = os.path.basename(command[0])
+    return next((needs for needs in NEEDS if re.fullmatch(needs.program, name)), Needs(name))

@@ -61,6 +61,8 @@ class Program:
         """Exit statuses that a later step may accept, so that they are a crash only at the end. None is any."""
         self.exit_accepted = False
         """The script has caused or seen the program's end. Its status then counts no more, but fault signals do."""
+        self.caveat: str | None = None
+        """What the user is to be warned of."""
         self.closing = False
         """The script has asked the program to end."""
         self.stopped = False

@@ -6,7 +6,6 @@ import contextlib
 import itertools
 import math
 import os
-import re
 import shutil
 import signal
 import socket
@@ -19,7 +18,7 @@ from pathlib import Path
 
 from gbscript.errors import Fault, MachineError, StepFailure
 from gbscript.machine import cache_folder, require_programs, search_path
-from gbscript.processes.engines import NEEDS
+from gbscript.processes.engines import needs_of
 from gbscript.processes.environment import NO_SESSION_BUS, preloading
 from gbscript.processes.keeper import GRACE_SECONDS
 from gbscript.processes.library import built_library
@@ -113,8 +112,7 @@ class Programs:
     def launch(self, name: str, start: Start, limits: Limits | None, real_time: bool = False) -> Program:
         """Starts a program. `real_time` keeps it off the virtual clock, in a session that has one."""
         started_ns = self._next_file_time()
-        needs = [needs for needs in NEEDS if limits and re.fullmatch(needs.program, os.path.basename(start.command[0]))]
-        command = [start.command[0], *(flag for entry in needs for flag in entry.flags), *start.command[1:]]
+        command = [start.command[0], *(needs_of(start.command).flags if limits else ()), *start.command[1:]]
         process = self._start_program(name, replace(start, command=command), limits, real_time)
         program = Program(name, start.command, start.log, process, started_ns, limits)
         program.awaited_codes |= self.awaited_codes

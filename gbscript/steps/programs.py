@@ -159,6 +159,8 @@ class Launch(_Starting):
             patience = min(patience, programs.longest_hang) if patience < math.inf else patience
             limits = Limits(None if self.codes == "any" else self.codes, self.fail_on, patience, self.max_memory)
             program = programs.launch(self.name, self._start(ctx), limits, real_time=self.clock == "real")
+        if program.caveat:
+            ctx.warn(program.caveat)
         if self.restart:
             programs.restartable[program.log] = program
         return {"name": program.name, "pid": program.id, "log": str(program.log)}

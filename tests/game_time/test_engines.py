@@ -1,6 +1,7 @@
 """Engines and graphics interfaces on game time."""
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -115,3 +116,18 @@ def test_frames_are_recorded_with_the_processor_time_of_each(tmp_path, clock):
                 world.advance(0.1)
     assert sum(frame.processor_seconds for frame in frames) > 0
     assert clock == "real" or np.diff([frame.at for frame in frames[1:]]) == pytest.approx(0.02, abs=1e-5)
+
+
+def test_java_takes_the_same_chance_from_its_clock_in_every_run(workspace):
+    source = 'class A { public static void main(String[] a) { new javax.swing.JFrame("A").pack(); '
+    source += 'System.out.println("drew " + new java.util.Random().nextLong()); System.exit(0); } }'
+    subprocess.run(["javac", workspace.write(source, "A.java")], check=True)
+    script = "[launch: 'java -cp ${script_dir} A', assert_log: {regex: 'drew .*', as: drawn}]"
+    drawn = [workspace.passes(script, clock="virtual").names["drawn"][0]["text"] for _ in range(3)]
+    assert len(set(drawn)) == 1
+
+
+def test_chromium_gets_the_seed_and_a_warning(workspace):
+    workspace.write('#!/bin/sh\necho "$@"', "chromium").chmod(0o755)
+    script = "{clock: {virtual: true, seed: 6}, steps: [launch: ./chromium, assert_log: --random-seed=7]}"
+    assert "chromium may not repeat exactly" in workspace.passes(script).data["warnings"][0]
