@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from gbscript.explore.moves import REST, TAP, Control, Move, Route, duration, presses, tidy
 
 MOST_TRIALS = 300
+_LONG_ROUTE = 40
 _LONGEST_DETOUR, _MOST_MOVES_SEARCHED = 5, 12
 """In a longer route, detours would take most of the trials."""
 
@@ -32,15 +33,16 @@ class Shrinker:
         for guess in guesses:
             self._keeps(guess)
         self._keeps(move._replace(observed=False) for move in self.best)
+        if len(self.best) > _LONG_ROUTE:  # such play often depends on its timing, which these two leave as it is
+            self._each_control()
+            self._in_chunks(_as_wait)
         before = None
         while before != self.best:
             before = self.best
             self._in_chunks(lambda moves: ())
             self._keeps(map(_brief, self.best))
-            self._in_chunks(lambda moves: [Move(rest=duration(moves))])
-            for control in dict.fromkeys(control for move in self.best for control in move.held):
-                self._keeps(_without(control, move) for move in self.best)
-                self._keeps(_held_through(control, self.best))
+            self._in_chunks(_as_wait)
+            self._each_control()
             self._each_move(_simpler)
             if before == self.best and len(before) <= _MOST_MOVES_SEARCHED:
                 self._drop_a_detour()
@@ -60,6 +62,11 @@ class Shrinker:
             return False
         self.best = played
         return True
+
+    def _each_control(self) -> None:
+        for control in dict.fromkeys(control for move in self.best for control in move.held):
+            self._keeps(_without(control, move) for move in self.best)
+            self._keeps(_held_through(control, self.best))
 
     def _in_chunks(self, replace: Callable[[Route], Iterable[Move]]) -> None:
         """Replaces halves of the route, then quarters, and so on down to single moves."""
@@ -84,6 +91,10 @@ class Shrinker:
         while index < len(route := self.best):
             if not any(self._keeps([*route[:index], move, *route[index + 1 :]]) for move in variants(route[index])):
                 index += 1
+
+
+def _as_wait(moves: Route) -> Route:
+    return (Move(rest=duration(moves)),)
 
 
 def _brief(move: Move) -> Move:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from gbscript.geometry import Image, Marks, Paths
 from gbscript.results.folder import Results
-from gbscript.results.pictures import QUICK, PictureWriter, checksum
+from gbscript.results.pictures import PictureWriter, checksum
 from gbscript.results.record import Entry, Recorder
 from gbscript.timeline.events import milliseconds
+from gbscript.vision.png import QUICK
 
 _MOST_FRAMES = 200
 """Frames kept for steps that passed. A failure's frames are always kept."""

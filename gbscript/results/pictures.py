@@ -12,9 +12,7 @@ from pathlib import Path
 from gbscript.geometry import Image
 from gbscript.processes.scheduling import give_way
 from gbscript.results.folder import Results
-from gbscript.vision.png import QUICK, encode_png
-
-__all__ = ["QUICK", "PictureWriter", "checksum", "encode_png"]
+from gbscript.vision.png import encode_png
 
 _MOST_WAITING_BYTES = 133_000_000
 """Pixels held in memory before a step has to wait for the encoder: 48 frames at 1280x720, or 5 at 3840x2160."""
