@@ -58,7 +58,8 @@ def _progress(record: Exploration) -> str:
     counts = [plural(record.episodes, "episode"), plural(record.screens, "screen")] if record.episodes else []
     counts += [plural(len(record.findings), "finding")]
     counts += [] if record.best_score is None else [f"best score {record.best_score:g}"]
-    return f"{record.seconds:.0f} s: {', '.join(counts)}"
+    busy = record.status == "running" and any(f and f.repeats is None for f in (*record.findings, record.route))
+    return f"{record.seconds:.0f} s: {', '.join(counts)}{'; shrinking' * busy}"
 
 
 def _described(finding: Finding, folder: Folder) -> Text:

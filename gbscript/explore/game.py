@@ -149,7 +149,7 @@ class Game:
         except StepFailure as failure:
             position = self.session.failures.places[failure][0]
             place = f"{os.path.basename(position.file)}:{position.line}"
-            raise Fault("assert", f"observe fails at {place}", failure.message) from None
+            raise self._world.keep(Fault("assert", f"observe fails at {place}", failure.message)) from None
 
     def score(self) -> float | None:
         if self.settings.maximize is None:
