@@ -129,6 +129,7 @@ def test_other_kinds_of_fault(workspace, bug, more, kind):
     write(workspace, bug, more)
     [finding] = explore(workspace, "-n", 2)[0]["findings"]
     assert (finding["kind"], finding["inputs"], finding["repeats"]) == (kind, 2, True)
+    assert len(finding["steps"]) <= 5
     assert run(workspace, finding)["status"] == "failed"
 
 

@@ -1,4 +1,4 @@
--- Lantern: walk with the arrows, open the bag with Tab, use an item with Return and drop it with Backspace.
+-- Lantern: walk with the arrows, open the bag with Space, and use an item with Return.
 -- It has one planted bug, which MENDED=true in the environment takes out.
 local mended = os.getenv("MENDED") == "true"
 local hero = {x = 240, y = 200, light = 60}
@@ -9,16 +9,12 @@ function love.load()
 end
 
 function love.keypressed(key)
-  if key == "tab" then
+  if key == "space" then
     bag.open = not bag.open
-  elseif bag.open and #bag > 0 then
-    if key == "down" then bag.row = math.min(bag.row + 1, #bag) end
+  elseif bag.open then
+    if key == "down" then bag.row = math.min(bag.row + 1, mended and #bag or #bag + 1) end
     if key == "up" then bag.row = math.max(bag.row - 1, 1) end
     if key == "return" then hero.light = bag[bag.row].light end
-    if key == "backspace" then
-      table.remove(bag, bag.row)
-      if mended then bag.row = math.min(bag.row, #bag) end
-    end
   end
 end
 
@@ -39,7 +35,7 @@ function love.draw()
   g.setColor(1, 0.85, 0.4)
   g.rectangle("fill", hero.x - 10, hero.y - 14, 20, 28, 4)
   g.setColor(1, 1, 1)
-  g.print("Tab: bag", 12, 10)
+  g.print("Space: bag", 12, 10)
   g.printf(("%d s"):format(love.timer.getTime()), 0, 10, 468, "right")
   if not bag.open then return end
   g.setColor(0.15, 0.18, 0.28)
