@@ -48,6 +48,7 @@ steps:
         - set: {if: "${not taken}", refused: "${refused + [chosen]}"}
         - click: {if: "${not taken}", point: ["${clicks[1].x}", "${clicks[1].y + 15}"]}   # lets go, and is no double click
         - assert: ${status.removed == 144 - len(tiles)}
+        - set: {if: "${not status.pairs}", refused: "${refused + free_pairs(tiles)}"}
         - start_again: {if: "${tiles and not status.pairs}", as: tiles}
 
   - wait_for: {text: You have won, save: won.png}

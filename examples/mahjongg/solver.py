@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import itertools
 import random
@@ -22,7 +23,11 @@ CORNER, WIDTH, HEIGHT, RISE = (169, 97), 53, 69, 9
 """Pixels: the place of column 0 and row 0, a tile's size, and how far each level lies up and to the right."""
 READ_PART = 17, 7, 25, 43
 """The box within a face that is compared. Higher tiles hide its left and its bottom, and shade the other sides."""
-PLAY_OUTS, PAIRS_A_TURN = 200, 6
+PLAY_OUTS, PAIRS_A_TURN, TILES_OF_A_KIND = 40, 5, 4
+FEW_GUESSES = 4
+"""A game that clears the table with fewer guesses than this beats the one that goes furthest with none."""
+
+Pair = tuple[int, int]
 
 
 def _neighbours(tile: int, across: int, up: int) -> set[int]:
@@ -75,30 +80,47 @@ def merged(kinds: list[int], places: list[dict[str, Any]], faces: list[int]) -> 
     return kinds
 
 
-def _play_out(tiles: set[int], kinds: list[int], chance: random.Random) -> list[int]:
-    """Takes known pairs, high ones by preference, until none is free. Returns the tiles in that order."""
+@gbscript.function
+def free_pairs(tiles: list[int]) -> list[Pair]:
+    return list(itertools.combinations((tile for tile in tiles if _is_free(tile, set(tiles))), 2))
+
+
+def _play_out(tiles: set[int], kinds: list[int], may_match: set[Pair], chance: random.Random) -> list[Pair]:
+    """Takes known pairs, high ones by preference, and when none is free one that may match. Returns the pairs."""
     taken, order = [], sorted(tiles, key=lambda tile: -(1 + PLACES[tile][2]) * chance.random())
     while True:
-        waiting: dict[int, int] = {}
-        pairs = ((waiting.setdefault(kinds[tile], tile), tile) for tile in order if _is_free(tile, tiles))
-        if (pair := next((pair for pair in pairs if pair[0] != pair[1]), None)) is None:
+        pairs = list(itertools.combinations((tile for tile in order if _is_free(tile, tiles)), 2))
+        known = (pair for pair in pairs if kinds[pair[0]] == kinds[pair[1]])
+        if (pair := next(known, None) or next(filter(may_match.__contains__, pairs), None)) is None:
             return taken
-        taken += pair
+        taken.append(pair)
         tiles = tiles - {*pair}
 
 
 @gbscript.function
 def next_pairs(tiles: list[int], kinds: list[int], refused: list[list[int]], seed: int) -> list[dict[str, Any]]:
-    """Returns tiles to click, two by two: the start of the longest of some random games with the kinds known so far.
+    """Returns tiles to click, two by two: the start of the best of some random games with the kinds known so far.
 
     Flowers match though they look different, and so do seasons. So when no known pair is free, it returns one to try:
-    of tiles that look like no other, and that the game has not `refused`.
+    of tiles that look like few others, and of kinds that the game has not `refused`.
     """
-    chance, left = random.Random(seed), set(tiles)
-    plan = max((_play_out(left, kinds, chance) for _ in range(PLAY_OUTS)), key=len)
-    if not plan:
-        pairs = itertools.combinations((tile for tile in tiles if _is_free(tile, left)), 2)
-        plan = min(
-            (list(p) for p in pairs if list(p) not in refused), key=lambda p: sum(kinds.count(kinds[t]) for t in p)
-        )
-    return [_place(tile) for tile in (plan if len(plan) == len(tiles) else plan[: 2 * PAIRS_A_TURN])]
+    chance, left, sizes = random.Random(seed), set(tiles), collections.Counter(kinds)
+    apart = {frozenset(kinds[tile] for tile in pair) for pair in refused}
+    doubts = {
+        (a, b): sizes[kinds[a]] + sizes[kinds[b]]
+        for a, b in itertools.permutations(tiles, 2)
+        if frozenset((kinds[a], kinds[b])) not in apart
+    }
+    may_match = {pair for pair, size in doubts.items() if size <= TILES_OF_A_KIND}
+
+    def known(plan: list[Pair]) -> list[Pair]:
+        return list(itertools.takewhile(lambda pair: kinds[pair[0]] == kinds[pair[1]], plan))
+
+    def worth(plan: list[Pair]) -> tuple[float, int]:
+        guesses = sum(kinds[a] != kinds[b] for a, b in plan)
+        return max(0, FEW_GUESSES - guesses) if 2 * len(plan) == len(tiles) else 0, len(known(plan))
+
+    sure = known(max((_play_out(left, kinds, may_match, chance) for _ in range(PLAY_OUTS)), key=worth))
+    if not sure:
+        sure = [min((pair for pair in doubts if all(_is_free(tile, left) for tile in pair)), key=doubts.__getitem__)]
+    return [_place(tile) for pair in (sure if 2 * len(sure) == len(tiles) else sure[:PAIRS_A_TURN]) for tile in pair]

@@ -71,6 +71,7 @@ int64_t deadline_at(clockid_t clock, const struct timespec *time);
 /* work.c */
 int64_t look_at_clock(void);
 void charge_for_look(void);
+int nap_is_free(int64_t duration);
 void note_file_opened(void);
 
 /* waits.c */

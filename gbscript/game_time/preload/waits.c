@@ -118,7 +118,7 @@ void pause_for(int64_t duration) {
 int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, struct timespec *left) {
     if (time->tv_sec < 0 || time->tv_nsec < 0 || time->tv_nsec >= SECOND) return EINVAL;
     int64_t duration = flags & TIMER_ABSTIME ? deadline_at(clock, time) - shared()->now : nanoseconds(time);
-    int64_t deadline = deadline_after(duration);
+    int64_t deadline = deadline_after(!(flags & TIMER_ABSTIME) && nap_is_free(duration) ? 0 : duration);
     pthread_testcancel();
     int error = duration > 0 ? sleep_until(deadline) : (charge_for_look(), 0);
     pthread_testcancel();

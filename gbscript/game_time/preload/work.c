@@ -9,6 +9,7 @@
 #define LOOKS_PER_CHARGE 1000             /* falls with each charge, as a loop may do much work for each look */
 #define LOOK_CHARGE (500 * MICROSECOND)
 #define RACING_LOOKS 1000000               /* are free where threads race, and so look more or less often */
+#define FREE_NAPS 100                     /* in one instant */
 #define FREE_FILES 20000                  /* opening a file shows loading, which must cost the same with any cache */
 #define FREE_FRAMES 32                    /* a frame is a look at the clock that follows a write to the X server */
 #define FRAME_CHARGE (2 * MILLISECOND)
@@ -46,6 +47,15 @@ void charge_for_look(void) {
         busy.looks = 0;
         charge(LOOK_CHARGE);
     }
+}
+
+/* Where threads race, one may or may not have to nap until the others have stopped, as Java's does before a collection.
+ * A thread that naps on and on is waiting for time itself, and never gets a free nap again. */
+int nap_is_free(int64_t duration) {
+    static PER_THREAD int64_t instant, naps;
+    if (!threads_race() || duration > MILLISECOND || naps > FREE_NAPS) return 0;
+    naps = instant == shared()->now ? naps + 1 : 1, instant = shared()->now;
+    return 1;
 }
 
 void note_file_opened(void) {
