@@ -47,7 +47,7 @@ class GameTimeLink(DispatcherLink):
     @server_alive()
     def act(self) -> None:
         self._queue.send_next()
-        self._report()
+        self._report(after_input=True)
 
     @server_alive()
     def command(self, command: Command) -> None:
@@ -64,12 +64,14 @@ class GameTimeLink(DispatcherLink):
         finally:
             self._commanded_at = self._clock.now()
             self._queue.apply(command)
-            self._report()
-        if releasing:
-            self._clock.settle()
+            self._report(after_input=releasing)
 
-    def _report(self) -> None:
-        self._on_report(self._queue.take_report())
+    def _report(self, after_input: bool) -> None:
+        try:
+            if after_input:  # a program may grab the server in answer, and then lets go only when it gets its turn
+                self._clock.settle()
+        finally:
+            self._on_report(self._queue.take_report())
 
     def close(self) -> None:
         if self._raw:

@@ -196,3 +196,24 @@ def test_a_missing_compiler_is_named(tmp_path, monkeypatch, workspace):
     with pytest.raises(gbscript.MachineError, match="lacks cc") as error:
         library_of("loop")
     assert "install -y gcc" in error.value.hint
+
+
+GRABBER = """
+import ctypes
+x = ctypes.CDLL("libX11.so.6")
+x.XOpenDisplay.restype = ctypes.c_void_p
+display = ctypes.c_void_p(x.XOpenDisplay(None))
+window = x.XCreateSimpleWindow(display, x.XDefaultRootWindow(display), 0, 0, 99, 99, 0, 0, 0)
+x.XStoreName(display, window, b"Grabber"), x.XSelectInput(display, window, 3), x.XMapWindow(display, window)
+while not x.XNextEvent(display, ctypes.create_string_buffer(200)):
+    x.XGrabServer(display), x.XSync(display, 0), x.XUngrabServer(display), x.XSync(display, 0)
+    print("grabbed")
+"""
+
+
+@pytest.mark.timeout(60)
+def test_a_program_that_grabs_the_server_at_each_input_stalls_nothing(workspace):
+    workspace.write(GRABBER, "grabber.py")
+    steps = "repeat: {times: 200, steps: [press: a]}, wait: 1ms, assert_log: {contains: grabbed, as: grabs}"
+    script = f"[launch: '${{python}} ${{script_dir}}/grabber.py', wait_for_window, {steps}]"
+    assert len(workspace.passes(script, clock="virtual").names["grabs"]) == 400
