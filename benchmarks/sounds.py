@@ -24,7 +24,7 @@ from gbscript.sound.server import RATE
 
 GAMES = Path("/usr/share/games")
 SETS = {
-    "held out": (["supertux2/sounds", "lbreakout2/sounds"], "supertux2/music"),
+    "held out": (["supertux2/sounds", "lbreakout2/sounds", "tworld/res"], "supertux2/music"),
     "tuning": (["hedgewars/Data/Sounds"], "hedgewars/Data/Music"),
 }
 SCENE_SECONDS, ABSENT_IN_A_SCENE, PEER_THRESHOLD = 4.5, 10, 0.5
@@ -36,7 +36,7 @@ def decoded(path: Path, *options: str) -> np.ndarray:
 
 
 def effects_in(folders: list[str]) -> list[Path]:
-    """Returns the files that are not silent, and of those with one name only the first."""
+    """Returns the files that are not silent, and of those with one name or one content only one."""
     effects = {}
     for path in sorted(path for folder in folders for path in (GAMES / folder).glob("*.[ow][ga][gv]")):
         try:
@@ -44,7 +44,7 @@ def effects_in(folders: list[str]) -> list[Path]:
         except InvalidInput:
             continue
         effects.setdefault(path.with_suffix(""), path)
-    return list(effects.values())
+    return list({path.read_bytes(): path for path in effects.values()}.values())
 
 
 def scene_of(effect: Path, music: list[Path], chance: random.Random) -> tuple[np.ndarray, int]:
@@ -95,7 +95,8 @@ def main() -> None:
             false += [f"{other.name} in {effect.name}" for other in others[effect] if search(other, scene)]
         found, absent = f"{len(effects) - len(missed)} of {len(effects)}", len(effects) * ABSENT_IN_A_SCENE
         print(f"| {name} | {found} | {len(false)} of {absent} | {(SCENE_SECONDS - COMPARED_SECONDS) / slowest:.0f} |")
-        print(f"missed: {missed}\nfalse: {false[:20]}", file=sys.stderr)
+        if search is ours:
+            print(f"missed: {missed}\nfalse: {false}", file=sys.stderr)
 
 
 if __name__ == "__main__":
