@@ -56,7 +56,8 @@ def kill_descendants(root: int) -> None:
         time.sleep(0.001)
 
 
-def _end_with_the_run(channel: int) -> None:
+def _end_with_the_run(channel: int, found: _thread.LockType) -> None:
+    found.acquire()
     with contextlib.suppress(OSError):
         os.read(channel, 1)
     send_to_all(descendants(os.getpid()), signal.SIGTERM)
@@ -73,6 +74,9 @@ def main(channel: int, ends: int, held: int) -> None:
         os.set_inheritable(descriptor, False)
     with open(channel, "rb", closefd=False) as orders:
         file, command, environment, passed = marshal.load(orders)
+    # The thread takes a process id. Started later, it would race with the program's own threads and children.
+    (found := _thread.allocate_lock()).acquire()
+    _thread.start_new_thread(_end_with_the_run, (channel, found))
     try:
         first = os.posix_spawn(file, command, environment, setsid=True, setsigdef=(signal.SIGPIPE, signal.SIGXFSZ))
     except (OSError, ValueError) as error:
@@ -83,7 +87,7 @@ def main(channel: int, ends: int, held: int) -> None:
     with contextlib.suppress(ConnectionError):
         os.write(channel, b"%d %d" % (os.getpid(), first))
         os.read(channel, 1)  # until gbscript has found the program, which must not be reaped before
-    _thread.start_new_thread(_end_with_the_run, (channel,))
+    found.release()
     with contextlib.suppress(ChildProcessError):
         while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT):
             code = ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status

@@ -73,6 +73,7 @@ int64_t look_at_clock(void);
 void charge_for_look(void);
 int nap_is_free(int64_t duration);
 void note_file_opened(void);
+void note_sent(int file);
 
 /* waits.c */
 extern PER_THREAD struct timespec real_timeout;

@@ -47,7 +47,9 @@ ssize_t sendto(int file, const void *buffer, size_t size, int flags, __CONST_SOC
 }
 
 ssize_t send(int file, const void *buffer, size_t size, int flags) {
-    return socket_times_out(file, SO_SNDTIMEO, flags) ? -1 : REAL(send)(file, buffer, size, flags);
+    ssize_t sent = socket_times_out(file, SO_SNDTIMEO, flags) ? -1 : REAL(send)(file, buffer, size, flags);
+    if (sent > 0) note_sent(file);
+    return sent;
 }
 
 ssize_t sendmsg(int file, const struct msghdr *message, int flags) {

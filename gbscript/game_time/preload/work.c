@@ -74,12 +74,17 @@ int sched_yield(void) {
     return REAL(sched_yield)();
 }
 
-static int leads_to_x_server(int file) {
+static int leads_to(int file, const char *part_of_path) {
     struct sockaddr_un peer = {0};
     socklen_t size = sizeof peer - 1;
     int error = errno, named = getpeername(file, (struct sockaddr *)&peer, &size) == 0;
     errno = error;
-    return named && peer.sun_family == AF_UNIX && strstr(peer.sun_path + 1, ".X11-unix/X");
+    return named && peer.sun_family == AF_UNIX && strstr(peer.sun_path + 1, part_of_path);
+}
+
+/* A mixer asks without waiting whether the sound server wants more, so the server's answer must be there by then. */
+void note_sent(int file) {
+    if (may_be_charged() && leads_to(file, "/sound/socket")) charge(0);
 }
 
 /* Tells whether requests are images in shared memory and then an XSync. The program waits for those by itself. */
@@ -105,7 +110,7 @@ static void skip_loading_time(void) {
  * arrive at the same point of the program in every run. */
 ssize_t writev(int file, const struct iovec *parts, int count) {
     ssize_t written = REAL(writev)(file, parts, count);
-    if (written > 0 && may_be_charged() && leads_to_x_server(file)) {
+    if (written > 0 && may_be_charged() && leads_to(file, ".X11-unix/X")) {
         if (++busy.writes > FREE_WRITES) charge(WRITE_CHARGE);
         else if (!swapping && !only_shows_images(parts, count)) charge(0);
         skip_loading_time();
