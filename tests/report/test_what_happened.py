@@ -137,6 +137,8 @@ def test_choosing_a_frame_seeks_the_video_to_its_moment_on_a_plain_server(worksp
     record = workspace.passes("display: {size: 320x240}\n" + script(workspace, *steps), video=True)
     page = browser.new_page()
     page.goto(f"{served.url}/report.html")
+    page.wait_for_function("video.readyState > 1")
+    page.reload()  # with the video in the cache
     page.click(".strip a")
     moment = (record.steps[2]["frames"][0]["at_ms"] - record.data["video"]["start_ms"]) / 1000
     page.wait_for_function(f"!video.seeking && video.readyState > 1 && Math.abs(video.currentTime - {moment}) < 0.01")

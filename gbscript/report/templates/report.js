@@ -6,7 +6,9 @@ const size = enlarged.querySelector("select");
 const secondsIntoVideo = (part) => Math.max(0, (part.dataset.start - video.dataset.start) / 1000);
 
 // A browser cannot seek in a file whose server gives no ranges, as `python -m http.server` does not, so it gets a copy.
-const seekable = video && location.protocol !== "file:" && fetch(video.src, { headers: { Range: "bytes=0-" } })
+// The browser's cache would answer with a range of its own.
+const askForRange = () => fetch(video.src, { headers: { Range: "bytes=0-" }, cache: "no-store" });
+const seekable = video && location.protocol !== "file:" && askForRange()
   .then(async (reply) => reply.status === 200 ? (video.src = URL.createObjectURL(await reply.blob())) : reply.body.cancel());
 
 /** Shows the moment of the frame or the step that an element lies in. */
