@@ -82,6 +82,7 @@ class Driver:
         """Threads of gbscript's that serve the programs, and are waited for like them."""
         self._role_of, self._loop = role_of, _loop()
         self._roles: dict[int, Role] = {}
+        self._listed_up_to = 0
         self._strangers: set[str] = set()
         self._table: dict[int, _Thread] = {}
         load_file = os.open("/proc/loadavg", os.O_RDONLY)
@@ -129,7 +130,10 @@ class Driver:
 
     def list_threads(self, strangers_too: bool = False) -> None:
         """Lists the threads anew. `strangers_too` is for when `role_of` has changed."""
-        self._driver.newest_id = self._loop.newest_id(ctypes.byref(self._driver))
+        newest = self._loop.newest_id(ctypes.byref(self._driver))
+        # A fork takes its id before it shows in /proc. With no id to compare, the loop asks for one more list later.
+        unborn = newest != self._listed_up_to and not os.path.exists(f"/proc/{newest}")
+        self._driver.newest_id, self._listed_up_to = 0 if unborn else newest, newest
         names = set(filter(str.isdigit, os.listdir("/proc")))
         candidates = map(int, names if strangers_too else names - self._strangers)
         self._roles = {pid: role for pid in candidates if (role := self._roles.get(pid) or self._role_of(pid))}
