@@ -1,6 +1,7 @@
 """How often a picture is found where it must be, and where it must not be, beside OpenCV's `matchTemplate`.
 
-Tune on `tuning` only; `held_out` is for reporting. Times are processor time on one core, for a 1280x720 screen.
+Tune on `light`, `dark` and `white`; `held_out` is for reporting. Times are processor time on one core, for a
+1280x720 screen.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.picture_pairs import Pair, pairs
+from benchmarks.picture_pairs import LOOKS, Pair, pairs
 from gbscript.geometry import Box, Image
 from gbscript.targets.arguments import VisibleTarget
 from gbscript.vision.files import read_rgba
@@ -44,14 +45,15 @@ def is_right(pair: Pair, box: Box, found: bool) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("group", nargs="?", choices=["tuning", "held_out"], default="held_out")
+    parser.add_argument("group", nargs="?", choices=LOOKS, default="held_out")
     parser.add_argument("--every", type=int, default=1, help="try only every Nth pair")
     parser.add_argument("--peer-every", type=int, default=11, help="of those, give matchTemplate every Nth")
     parser.add_argument("--out", type=Path, default=Path("results/pictures"))
     options = parser.parse_args()
     cv2.setNumThreads(1)
     ours, peers, speed_ups = collections.defaultdict(list), collections.defaultdict(list), collections.defaultdict(list)
-    for number, pair in enumerate(list(pairs(options.group, options.out.absolute() / options.group))[:: options.every]):
+    chosen = list(pairs(LOOKS[options.group], options.out.absolute() / options.group))[:: options.every]
+    for number, pair in enumerate(chosen):
         row, screen, template = (pair.ground is None, pair.kind), pair.shown(), load_template(pair.picture)
         began = time.process_time()
         match = best_match(screen, template)

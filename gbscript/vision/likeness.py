@@ -41,18 +41,24 @@ MOST_BLUR = 0.3
 """The most blur that is forgiven, as half its variance in square pixels. A shift by half a pixel makes 0.125."""
 MOST_LOCAL_GAIN = 0.25
 """A part may have this share more or less contrast, as a thin line has when it is drawn between two pixels."""
-SPOT_LIMITS = 0.05, 4.5, 0.17
+SPOT_LIMITS = 0.06, 4.5, 0.17
 """A spot may be off by the first share of the contrast, plus the second times the usual error, up to the third."""
-MARK_LIMITS = 9, 0.6
+MARK_LIMITS = 9, 0.8
 """Nor may it be off by more than the first in levels, plus the second share of the edge that both have there."""
+FAINT_LIMITS = 5, 0.25
+"""Nor by more than the first plus the second share of the contrast around it, so a faint box is no faint circle."""
 LEAST_CONTRAST = 96
 """A fainter picture is judged as if it had this many levels of contrast, since compression's errors do not shrink."""
 GROUND_SHARE = 0.3
 """The ground's own edges are taken to span this share of all levels, where they show through a picture."""
 OUTLINE_LIMIT = 0.22
 """A flat shape's colour may fill this share more or less of a spot than it should."""
+OTHER_HUE = 5
+"""A pixel that is no blend of a flat shape's colour and the usual ground is scenery. Being off counts so many times."""
 PRESENCE_LIMIT = 0.35
 """A translucent picture's detail may show this share weaker or stronger than its opacity says."""
+LEAST_INSIDE = 30
+"""A translucent picture with fewer pixels away from its outline has little detail, so its ground must be usual."""
 CONTRAST_LIMIT = 0.15
 """More or less contrast by this share is a flaw, as in a greyed button."""
 HUE_LIMITS = 24, 0.1
@@ -113,7 +119,7 @@ class Drawing:
             whole = min(whole, self._outline_agreement(patch, cover))
             flaw /= 2  # its strokes are mostly outline, which has just been judged against the ground's own range
         elif self.translucent:
-            whole = min(whole, self._presence(_grey(seen), _grey(paint), cover))
+            whole = min(whole, self._presence(seen, paint, cover))
         at_worst = NEAR_MISS + 2 * (FLAWLESS - NEAR_MISS) / (1 + flaw**2)
         return max(0.0, min(whole, in_detail, at_worst, self._hue_agreement(difference)))
 
@@ -132,15 +138,17 @@ class Drawing:
     def _ground_range(self, patch: Image) -> tuple[Any, Any]:
         """Returns the least and greatest levels of the ground, which under a translucent picture is as it is beside."""
         beside = patch[self._cover == 0] if self.translucent else np.array([0, 255])
-        return beside.min(axis=0).astype(np.float32), beside.max(axis=0).astype(np.float32)
+        thin = self.translucent and np.count_nonzero(_inside(self._cover)) < LEAST_INSIDE
+        least, most = np.percentile(beside, (25, 75) if thin else (0, 100), axis=0).astype(np.float32)
+        return least, most
 
     def _places_in(self, patch: Image) -> Levels:
-        """Returns the y and x in the picture of each pixel seen. It is moved as a whole, and then part by part."""
+        """Returns the y and x in the picture of each pixel seen. It moves as a whole, then by parts unless flat."""
         seen, own = (distance(pixels, self.colour) if self.flat else _grey(pixels) for pixels in (patch, self.pixels))
         seen, paint = seen.astype(np.float32), own * self._cover
         places = unmoved = np.indices(seen.shape, np.float32)
         target = _softened(seen)
-        for window in (None, PART_PX):
+        for window in (None, None if self.flat else PART_PX):
             drawn = _softened(_blended(_moved(paint, places), _moved(self._cover, places), seen))
             places = unmoved + np.clip(places - unmoved + _shift_between(drawn, target, window), -1, 1)
         return places
@@ -164,26 +172,37 @@ class Drawing:
         least, times_usual, most = SPOT_LIMITS
         limit = min(least * contrast + times_usual * float(on_detail[len(on_detail) * 3 // 4]), most * contrast)
         limits = np.minimum(limit, MARK_LIMITS[0] + MARK_LIMITS[1] * np.minimum(edges, edges_seen))
+        around = cv2.dilate(np.maximum(edges, edges_seen), np.ones((7, 7), np.uint8))
+        limits = np.minimum(limits, FAINT_LIMITS[0] + FAINT_LIMITS[1] * around)
         spot = (rest / (limits + (255 - self._opacity) * GROUND_SHARE)).max()
         return 1 - 3 * float(np.mean(on_detail >= WRONG)), float(max(spot, abs(gain) / CONTRAST_LIMIT))
 
     def _outline_agreement(self, patch: Image, cover: Levels) -> float:
         """Returns a score that falls as a flat shape's colour fills other pixels than it should, at the worst spot."""
-        around = cv2.dilate(cover, np.ones((5, 5), np.uint8)) > cover.max() / 2
-        seen = distance(patch, self.colour)
-        if not len(ground := np.sort(seen[around & (cover < 0.05)])):
-            return 1.0
-        if (near := float(ground[len(ground) // 8])) < NOISE:
+        around = cv2.dilate(cover, np.ones((9, 9), np.uint8)) > cover.max() / 2
+        seen, clear = distance(patch, self.colour), around & (cover < 0.05)
+        if not len(ground := np.sort(seen[clear])):  # a glow has no outline, but must fade as it should
+            fading = cv2.matchTemplate(seen.astype(np.float32), 1 - cover, cv2.TM_CCOEFF_NORMED)
+            return float(fading[0, 0]) if seen.max() >= NOISE else 0.0
+        if ground[len(ground) // 8] < NOISE:
             return 0.0
-        error = seen - np.clip(seen, near * (1 - cover), ground[-1] * (1 - cover))
-        judged = around & ((cover < 0.05) | self._of_its_colour)
-        worst = np.abs(_softened(error * judged)).max() / max(near, 2 * DETAIL)
+        near, middle, far = (float(ground[(len(ground) - 1) * quarters // 4]) for quarters in (1, 2, 4))
+        off = patch - np.array(self.colour, np.float32)
+        usual = off[clear & (seen == ground[len(ground) * 2 // 3])][0]
+        along = off @ usual / (usual @ usual)
+        aside = np.abs(off - along[..., None] * usual).max(axis=2) / np.abs(usual).max()
+        # Ground that stays lighter or darker over a stretch, as a cloud does, is no stroke.
+        beneath = np.clip(cv2.morphologyEx(seen, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)), near / 2, near)
+        filled = np.minimum(1 - seen / beneath, 1 - along - OTHER_HUE * aside)
+        surplus = np.maximum(filled - cover, 0) * min(near / (2 * DETAIL), 1)
+        lack = np.maximum(seen - far * (1 - cover), 0) / max(middle, 2 * DETAIL)
+        worst = np.abs(_softened((surplus - lack) * (clear | around & self._of_its_colour))).max()
         return 1 - (1 - FLAWLESS) * float(worst) / OUTLINE_LIMIT
 
     def _presence(self, seen: Levels, paint: Levels, cover: Levels) -> float:
         """Returns a score for how strongly a translucent picture's own detail shows, which no ground explains."""
-        inside = cv2.erode(cover, np.ones((5, 5), np.uint8)) > SOLID_SHARE * cover.max()
-        shown, own = (cv2.Laplacian(_softened(_softened(plane)), -1)[inside] for plane in (seen, paint))
+        inside = _inside(cover)
+        shown, own = (cv2.Laplacian(_softened(_softened(plane)), -1)[inside].ravel() for plane in (seen, paint))
         strength = float(shown @ own) / max(float(own @ own), 1)
         return 1 - (1 - FLAWLESS) * ((strength - 1) / PRESENCE_LIMIT) ** 2
 
@@ -219,6 +238,11 @@ def _shift_between(drawn: Levels, seen: Levels, window: int | None) -> Levels:
     xx, xy, yy, xe, ye = (cv2.blur(p, (window, window)) if window else p.mean(keepdims=True) for p in products)
     xx, yy = xx + 1, yy + 1  # where there is no detail, nothing moves
     return np.asarray(np.stack([xx * ye - xy * xe, yy * xe - xy * ye]) / (xx * yy - xy * xy))
+
+
+def _inside(cover: Levels) -> Levels:
+    """Returns where a picture is solid, away from its outline."""
+    return np.asarray(cv2.erode(cover, np.ones((5, 5), np.uint8)) > SOLID_SHARE * cover.max())
 
 
 def _moved(pixels: Levels, places: Levels) -> Levels:

@@ -1,8 +1,10 @@
 """Pictures that must be found though their pixels differ, and pictures that must not be though few do."""
 
+import io
+
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from gbscript.vision.templates import ImageTemplate, all_matches, best_match
 from tests.ocr.scenes import scenery
@@ -59,6 +61,53 @@ def test_a_near_miss_is_found_only_with_a_lower_threshold(wanted, shown):
     match = best_match(np.asarray(screen), template(wanted))
     assert match.box.centre == pytest.approx((200, 68), abs=1)
     assert 0.7 < match.score < 0.9
+
+
+@pytest.mark.parametrize("shape", ["rectangle", "ellipse"])
+def test_a_faint_box_is_not_a_faint_circle_though_the_picture_was_compressed(shape):
+    def control(drawn):
+        result = label("Sound effects", 14, "black", "white")
+        getattr(ImageDraw.Draw(result), drawn)((10, 9, 22, 21), "white", "#c8c8c8")
+        return result
+
+    control(shape).save(saved := io.BytesIO(), "JPEG", quality=75)
+    screen = Image.new("RGB", (200, 72))
+    screen.paste(control("rectangle"), (0, 0))
+    screen.paste(control("ellipse"), (0, 36))
+    assert centres(screen, Image.open(saved)) == [(100, 18 if shape == "rectangle" else 54)]
+
+
+@pytest.mark.parametrize("shift", [0, 3])
+def test_a_flat_letter_is_not_found_in_one_that_has_a_stroke_more(shift):
+    def letter(character, shift=0):
+        large = Image.new("RGBA", (32, 32), (255, 255, 255, 0))
+        ImageDraw.Draw(large).text((4, 0), character, "white", ImageFont.truetype("DejaVuSerif-Bold.ttf", 22))
+        return large.transform(large.size, Image.AFFINE, (1, 0, shift / 6, 0, 1, shift / 6), Image.BILINEAR)
+
+    screen = Image.new("RGB", (120, 40), "#101028")
+    for x, character in ((0, "E"), (40, "F"), (80, "P")):
+        screen.paste(shown := letter(character, shift), (x, 0), shown)
+    assert centres(screen, letter("F")) == [pytest.approx((52, 13), abs=2)]
+
+
+def test_a_flat_shape_is_found_in_front_of_clouds_and_of_spots_in_other_colours():
+    screen = Image.new("RGB", (200, 60), "#203050")
+    ImageDraw.Draw(screen).ellipse((10, 32, 36, 56), "#9098a8")
+    screen = screen.filter(ImageFilter.GaussianBlur(2))
+    ImageDraw.Draw(screen).ellipse((112, 14, 117, 19), "#ffb0d0")
+    for x in (10, 100):
+        screen.paste(star("white"), (x, 10), star("white"))
+    assert centres(screen, star("white")) == [pytest.approx((30, 30), abs=1), pytest.approx((120, 30), abs=1)]
+
+
+def test_a_glow_is_found_where_it_fades_and_not_in_an_area_of_its_colour():
+    glow = Image.new("RGBA", (80, 80), "white")
+    glow.putalpha(Image.radial_gradient("L").resize((80, 80)).point(lambda level: min(255, max(0, 320 - 2 * level))))
+    screen = Image.new("RGB", (300, 100), "#203050")
+    ImageDraw.Draw(screen).polygon([(150, 0), (300, 0), (300, 100), (190, 100)], "white")
+    assert centres(screen, glow) == []
+    screen.paste(glow, (10, 10), glow)
+    assert centres(screen, glow) == [pytest.approx((50, 50), abs=1)]
 
 
 def test_a_shifted_picture_is_found_among_many_look_alikes_that_are_not_shifted():
