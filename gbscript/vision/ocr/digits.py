@@ -29,6 +29,12 @@ EXACT_FORM = 0.1
 UNLIKE_ANY_DIGIT = 6.0
 """Digits of the oddest fonts lie within half this distance of a known form. A slash, often read as 7, lies beyond."""
 
+POINT_ROOM = 0.7
+"""Digits with a point between them are less than this many heights apart, unless a space follows the point."""
+
+_WORDLIKE = re.compile("[A-Za-z][a-z]{2}")
+"""Such letters are taken for digits only if they have their exact forms. `Col` is much like `001`."""
+_POINT_INSIDE = re.compile(r"\d[.,:]\d")
 _MARKS = ".,:;'\"-_=~‘’“”–—"
 _LIKE_A_DIGIT = r"[^\W\dFHKMNPRVWXY]"
 _BESIDE_A_DIGIT = re.compile(rf"(?<=\d){_LIKE_A_DIGIT}|(?:{_LIKE_A_DIGIT}|\$)(?=\d)", re.IGNORECASE)
@@ -90,7 +96,8 @@ def _check(word: TextBox, shapes: list[CharacterShape], marks: int, coarse: bool
     if all(shape.digit for shape in shapes) and not all(shape.is_bar for shape in shapes):
         exact = all(shape.distance <= EXACT_FORM for shape in shapes)
         # A lone 9 in small print is often read as g, and a digit that a narrow 1 sets apart as any letter.
-        if ((has_digit or beside_number or read == ["g"]) and doubted) or (exact and (has_digit or doubted)):
+        likely = (has_digit or beside_number or read == ["g"]) and not _WORDLIKE.search(word.text)
+        if (likely and doubted) or (exact and (has_digit or doubted)):
             if not marks:
                 return join([_spell(shape) for shape in shapes], "")
             if len(read) == len(shapes) and len(word.text) - len(read) == marks:
@@ -136,18 +143,21 @@ def _in_order(items: Iterable[Item], others: Iterable[Other], fit: Callable[[Ite
 
 
 def _one_word_a_number(words: list[TextBox], line: Shapes) -> list[TextBox]:
-    """Joins the words that only the room beside a narrow digit parts."""
+    """Joins the words that only the room beside a narrow digit or a decimal point parts."""
     joined = words[:1]
     for word in words[1:]:
         before = [shape.box for shape in line.characters if shape.box.centre[0] < word.box.x]
         after = [shape.box for shape in line.characters if shape.box.centre[0] >= word.box.x]
         digits = _has_digit(joined[-1].text[-1]) and _has_digit(word.text[0])
-        if digits and before and after and _are_neighbours(before[-1], after[0]):
+        point = _POINT_INSIDE.fullmatch(joined[-1].text[-2:] + word.text[0])
+        if (digits or point) and before and after and _are_neighbours(before[-1], after[0], bool(point)):
             word = join([joined.pop(), word], "")
         joined.append(word)
     return joined
 
 
-def _are_neighbours(left: Box, right: Box) -> bool:
+def _are_neighbours(left: Box, right: Box, across_point: bool) -> bool:
+    if across_point:
+        return right.x - left.x - left.w < POINT_ROOM * left.h
     width = max(left.w, right.w, left.h // 2)
     return right.x - left.x - left.w < (1 + DIGIT_SPACE) * width - min(left.w, right.w)

@@ -26,6 +26,8 @@ _LONG_WORD = 5
 _SAME_PLACE = 0.4
 """Words compete if they share this part of the smaller one's box."""
 
+_PIECE_HEIGHT = 0.75
+
 _OTHER_READING = 0.5
 _WIDTH_SLACK = 0.3
 """A word that loses its place is kept as another reading if it has this confidence, and this nearly the same width."""
@@ -97,13 +99,16 @@ def best_words(readings: Iterable[Reading]) -> list[TextBox]:
     merits = [_merit(*offer, others) for offer, others in zip(offers, rivals, strict=True)]
     tests = (_gives_way if reading.cropped else _lacks_a_space for _, reading in offers)
     beaten = np.array([test(offers[i][0], rivals[i]) for i, test in enumerate(tests)], bool)
+    sure = {r.line for _, r in offers if not r.cropped and r.letters >= _LONG_WORD and r.line.confidence >= SURE}
+    beaten |= np.array([any(_is_a_piece(word, line) for line in sure) for word, _ in offers], bool)
     kept = []
     for i in sorted(range(len(offers)), key=lambda i: -merits[i]):
         if not beaten[i]:
             word = replace(offers[i][0], other_readings=_other_readings(offers[i][0], rivals[i]))
             kept.append(replace(word, text=UNREADABLE) if _is_disputed(word, rivals[i]) else word)
-            # A doubtful reading of a large shape has no claim on the small print inside it.
+            # A doubtful reading of a large shape has no claim on the small print inside it, unless it says that too.
             beaten[places[i]] |= (h[i] <= 2 * h[places[i]]) | (confidence[i] >= np.minimum(confidence[places[i]], SURE))
+            beaten[places[i]] |= [_bare(other.text) in _bare(word.text) for other, _ in rivals[i]]
     return kept
 
 
@@ -112,6 +117,12 @@ def _is_disputed(word: TextBox, rivals: _Offers) -> bool:
     numbers = [other for other, _ in rivals if _is_number(other) and len(other.text) == len(word.text)]
     own = max((other.confidence for other in numbers if other.text == word.text), default=1)
     return any(other.text != word.text and other.confidence > own for other in numbers)
+
+
+def _is_a_piece(word: TextBox, line: TextBox) -> bool:
+    """Returns whether a word was made of some rows of a line that was read more surely, as the foot of `%` gives 70."""
+    is_lower = word.box.h <= _PIECE_HEIGHT * line.box.h
+    return is_lower and line.confidence >= word.confidence and line.box.intersection(word.box) == word.box
 
 
 def _gives_way(word: TextBox, rivals: _Offers) -> bool:

@@ -76,7 +76,7 @@ def effort_to_read(line: Box) -> float:
 def draw_strip(candidate: Candidate, attempt: int) -> tuple[float, Callable[[], Strip]]:
     """Returns a strip's clarity, and a function that finishes the strip, since most are never read.
 
-    Each attempt has its own style, and every second one includes glyphs that touch something else.
+    Each attempt has its own style, and every second one has the glyphs that touch something else, and no separators.
     """
     line = candidate.box
     side, above = 3 * line.h // 2 + 1, line.h // 2 + 2
@@ -87,7 +87,7 @@ def draw_strip(candidate: Candidate, attempt: int) -> tuple[float, Callable[[], 
     glyphs = _glyph_mask(cut, line, line.h + 1, above)
     rest = cut - glyphs
     attached = functools.cache(lambda: _attached_glyphs(rest, line))
-    inked = glyphs | attached() if attempt % 2 else glyphs
+    inked = _without_separators(glyphs) | attached() if attempt % 2 else glyphs
     ink, box, clarity = _lift_ink(patch, inked, candidate.is_short)
     if attempt != OUTLINE_AS_INK and (filled := _lift_fill(~patch, glyphs, line)):
         ink, box = filled
@@ -187,6 +187,18 @@ def _glyph_mask(cut: Image, line: Box, side: int, above: int) -> Image:
     belongs = in_line | (in_patch & is_mark)
     belongs[0] = False
     return np.asarray(belongs[labels], np.uint8)
+
+
+def _without_separators(glyphs: Image) -> Image:
+    """Leaves out thin bars that reach above and below all else. Tesseract doubts the words beside them."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(glyphs)
+    _, y, w, h, _ = stats.T
+    others = w > np.maximum(h // 8, 1)
+    others[0] = False
+    if not others.any():
+        return glyphs
+    is_separator = ~others & (y < y[others].min()) & (y + h > (y + h)[others].max())
+    return np.asarray(glyphs * ~is_separator[labels], np.uint8)
 
 
 def _attached_glyphs(rest: Image, line: Box) -> Image:
