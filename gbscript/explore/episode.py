@@ -34,6 +34,8 @@ FULL_CREDIT, _STUDY_SHARE = 12 * SECOND, 0.2
 """The game time that may go on watching new screens at first, and the share of all play that is added to it."""
 LONGEST_ROUTE = 600 * SECOND
 """A cell that takes longer to reach is not returned to."""
+_LONGEST_CLIMB = 60 * SECOND
+"""With no goal, a climb ends after this long, since a view may scroll by itself for ever."""
 _MOST_IN_VAIN = 100
 """An episode ends after this many moves in a row that did nothing."""
 _THUMBNAIL_WIDTH = 240
@@ -72,6 +74,8 @@ class Assignment:
     shortcut: Route = ()
     """Moves to go on with, which lead to the cell `wanted` if the map is right."""
     wanted: int = 0
+    has_slope: bool = False
+    """Some places have a higher score than others."""
     climbing: bool = False
     """The episode plays for a higher score, and lasts until the score has not risen for `length`."""
     gainful: Route = ()
@@ -113,6 +117,8 @@ class Report:
     """The route gave another frame than before."""
     shortcut_worked: bool = False
     gainful: Route = ()
+    has_aim: bool = False
+    """The script has a `goal` or a `maximize`."""
     ending: Ending | None = None
     warning: str | None = None
 
@@ -148,10 +154,10 @@ class Episode:
         self.map, self.cell = assignment.map, END
         self.effective: list[Move] = []
         self.gainful = list(assignment.gainful)
-        self._odometer = Odometer() if game.settings.goal and not game.settings.maximize else None
+        self._odometer = None if game.settings.maximize else Odometer()
         self._best, self._best_at = -math.inf, 0
         self._game, self._assignment, self._chance = game, assignment, random.Random(assignment.seed)
-        self._report = Report(credit=assignment.credit)
+        self._report = Report(credit=assignment.credit, has_aim=bool(game.settings.goal or game.settings.maximize))
         self._trail: list[tuple[int, int]] = []
         """Each cell that play stood in, with the length of the route there."""
         self._move: Move | None = None
@@ -195,12 +201,14 @@ class Episode:
     def _plays_as_before(self) -> bool:
         """Plays the assignment's route, and tells whether it ends in the frame that it did."""
         assignment, game, world = self._assignment, self._game, self._game.session.world
-        hurry = assignment.digest is not None and not (world.needs_all_draws or self._odometer)
+        follows_view = self._odometer and assignment.has_slope
+        hurry = assignment.digest is not None and not (world.needs_all_draws or follows_view)
         with game.hurrying(assignment.route if hurry else ()):
             for move in assignment.route:
                 self._check_time()
                 game.play(move)
-                self._score(move)
+                if follows_view or not self._odometer:
+                    self._score(move)
         same = _digest(screens.reduced(game.frame(), game.settings.mask)) == assignment.digest
         if hurry and (world.missed_draws or not same):
             world.needs_all_draws = True
@@ -224,12 +232,13 @@ class Episode:
     def _play_on(self) -> None:
         assignment, game = self._assignment, self._game
         player, began = Player(self._choices(), self, self._chance), game.elapsed
+        longest = LONGEST_ROUTE if game.settings.goal or not assignment.climbing else _LONGEST_CLIMB
         while self._in_vain < _MOST_IN_VAIN:
             gesture = player.wild if self._chance.random() < assignment.wildness else player.thorough
             for move in player.climbing() if assignment.climbing else gesture():
                 self._step(move)
                 since = max(began, self._best_at) if assignment.climbing else began
-                if game.elapsed > min(since + assignment.length, began + LONGEST_ROUTE):
+                if game.elapsed > min(since + assignment.length, began + longest):
                     return
 
     def _score(self, move: Move, frame: Image | None = None) -> float | None:

@@ -159,7 +159,8 @@ class Explorer:
             self._folder.write(f"{SCREENS}/{number}.jpg", pictures[number])
         for number in before - archive.entries.keys():
             (self._folder.path / SCREENS / f"{number}.jpg").unlink(missing_ok=True)
-        record.episodes, record.screens, record.best_score = archive.episodes, len(archive.entries), archive.best_score
+        record.episodes, record.screens = archive.episodes, len(archive.entries)
+        record.best_score = archive.best_score if archive.has_aim else None
         record.game_seconds = round(record.game_seconds + report.time / SECOND, 3)
         record.progress = record.progress[:: 1 + (len(record.progress) >= _MOST_POINTS)]
         record.progress.append((record.seconds, record.screens))

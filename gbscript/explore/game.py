@@ -95,7 +95,13 @@ class Game:
             self.route.append(move)
         start, early = self._now(), None
         end = start + move.hold + move.rest
-        self._send(move)
+        try:
+            self._send(move)
+        except (Fault, WindowGone):
+            raise
+        except StepFailure:  # the click is off the screen, or would reach another program
+            self.route[-1] = move._replace(held=(), hold=0, rest=end - start, aim=())
+            self._send(Move())
         if glance is not None:
             self._run_until(end - glance)
             early = self.frame()

@@ -1,4 +1,4 @@
-"""Measures from pixels how far a game's view has scrolled, as the hint for a goal when the script gives none."""
+"""Measures from pixels how far a game's view has scrolled, which is the score when the script gives none."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from gbscript.geometry import Image
 
 _SIZE, _REACH = (160, 120), 28
 """Pixels: the reduced frame, and the largest shift that is found in it."""
+_MIDDLE = slice(_REACH, -_REACH), slice(_REACH, -_REACH)
 _SURE, _CUT = 0.6, 0.35
 """The match above which a shift is believed, and below which the view has jumped, as when the hero dies."""
 _FADE = 0.6
@@ -25,6 +26,7 @@ _LEAST_DISTANCE = 0.25
 class Odometer:
     def __init__(self) -> None:
         self._last: Any = None
+        self._first: Any = None
         self._place, self._light = np.zeros(2), 0.0
 
     def follow(self, frame: Image) -> float:
@@ -35,12 +37,23 @@ class Odometer:
         match, shift = 0.0, np.zeros(2)
         if last is not None and np.mean(np.abs(self._last - last) > 2) < _STILL_SHARE * np.mean(np.abs(last) > 2):
             match = 1  # a tiled ground also matches itself one tile further on
-        elif last is not None and (middle := last[_REACH:-_REACH, _REACH:-_REACH]).std() > 1:
-            _, match, _, corner = cv2.minMaxLoc(cv2.matchTemplate(self._last, middle, cv2.TM_CCOEFF_NORMED))
-            shift = (np.array(corner) - _REACH) / _SIZE
+        elif last is not None and last[_MIDDLE].std() > 1:
+            match, shift = _shift(last, self._last)
         elif self._last.std() > 1:  # the middle is plain sky, which tells nothing
             match = _CUT
         before, self._light = self._light, float(gray.mean())
         fades = min(before, self._light) < _FADE * max(before, self._light)
-        self._place = (self._place + shift * (match > _SURE)) * (match >= _CUT and not fades)
+        self._place = self._place + shift * (match > _SURE)
+        if match < _CUT or fades:
+            self._first, self._place = self._last, np.zeros(2)
+        elif match < 1 and self._first[_MIDDLE].std() > 1:
+            # A jump back to the start is no cut if the level looks much the same everywhere.
+            again, shift = _shift(self._first, self._last)
+            self._place = shift if again > max(match, _SURE) else self._place
         return round(distance, 2) if (distance := math.hypot(*self._place)) > _LEAST_DISTANCE else 0
+
+
+def _shift(earlier: Any, later: Any) -> tuple[float, Any]:
+    """Returns how well the middle of a frame shows in a later one, and by how many windows it has moved."""
+    _, match, _, corner = cv2.minMaxLoc(cv2.matchTemplate(later, earlier[_MIDDLE], cv2.TM_CCOEFF_NORMED))
+    return match, (np.array(corner) - _REACH) / _SIZE

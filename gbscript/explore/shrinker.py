@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
 
@@ -43,6 +44,7 @@ class Shrinker:
             self._keeps(map(_brief, self.best))
             self._in_chunks(_as_wait)
             self._each_control()
+            self._in_chunks(_joined)
             self._each_move(_simpler)
             if before == self.best and len(before) <= _MOST_MOVES_SEARCHED:
                 self._drop_a_detour()
@@ -95,6 +97,12 @@ class Shrinker:
 
 def _as_wait(moves: Route) -> Route:
     return (Move(rest=duration(moves)),)
+
+
+def _joined(moves: Route) -> Iterator[Move]:
+    """Leaves out the pauses between presses of one key, so that many steps become a walk of the same length."""
+    for move, following in itertools.pairwise((*moves, Move())):
+        yield move._replace(rest=0) if {*move.held} & {*following.held} and not following.aim else move
 
 
 def _brief(move: Move) -> Move:

@@ -72,6 +72,12 @@ def test_the_sandbox_keeps_a_game_from_writing_and_that_is_no_finding(workspace,
     assert "the sandbox stopped the game" in printed
 
 
+def test_a_click_that_would_be_off_the_screen_is_left_out(workspace):
+    write(workspace, "none", "  - run: xdotool getwindowfocus windowmove -- -200 0\nexplore: {keys: [a]}")
+    record, _ = explore(workspace, "-n", 1, "--strategy", "random", status=0)
+    assert (record["episodes"], record["warnings"]) == (1, [])
+
+
 def test_a_run_that_ended_in_a_fault_is_shrunk(workspace):
     write(workspace, "error", "\n".join(f"  - press: {key}" for key in "cacbbcab") + "\n  - wait: 1s")
     assert workspace.command("run", "test.gbs.yaml", "--out", "run").returncode == 1

@@ -1,7 +1,9 @@
 import cv2
 import numpy as np
+import pytest
 
 from gbscript.explore import screens
+from gbscript.explore.odometer import Odometer
 from gbscript.explore.screen_map import ScreenMap
 
 FLAKES = np.random.default_rng(1).uniform([0, 0, 40], [480, 360, 120], (60, 3))
@@ -60,3 +62,17 @@ def test_clicks_are_aimed_at_words_and_outlines():
     assert abs(box_x - 80) + abs(box_y - 300) < 8
     assert 190 < word_x < 240
     assert 155 < word_y < 172
+
+
+def test_the_view_is_followed_along_a_level_and_back_to_its_start():
+    def view(x):
+        pixels = np.full((360, 480, 3), 20, np.uint8)
+        for tree in range(16):
+            cv2.rectangle(
+                pixels, (130 * tree - x, 120 + tree * 53 % 110), (130 * tree - x + 50, 300), (30, 150, 60), -1
+            )
+        return pixels
+
+    odometer = Odometer()
+    scores = [odometer.follow(view(x)) for x in (*range(0, 529, 48), 0, 48)]
+    assert scores[-3:] == [pytest.approx(1.1, abs=0.05), 0, 0]

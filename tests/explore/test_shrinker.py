@@ -59,6 +59,18 @@ def test_only_the_presses_that_matter_are_left(needed, noise):
     assert duration(shrunk) <= len(needed) * (TAP + REST)
 
 
+def test_many_steps_become_one_walk():
+    def trial(route):
+        walked = itertools.accumulate(move.hold * (("key", "r") in move.held) for move in route)
+        return (
+            route
+            if any(far == 20 * TAP and move.held == keys("x") for far, move in zip(walked, route, strict=True))
+            else None
+        )
+
+    assert pressed(Shrinker(taps("r" * 20 + "x"), trial, 60).shrink()) == "rx"
+
+
 def test_a_wait_that_matters_is_kept_and_shortened():
     def trial(route):
         return route if any(sent.control == "x" and sent.value and sent.at >= 3 for sent in trace_of(route)) else None
