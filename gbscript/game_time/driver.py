@@ -83,7 +83,8 @@ class Driver:
         self._role_of, self._loop = role_of, _loop()
         self._roles: dict[int, Role] = {}
         self._listed_up_to = 0
-        self._strangers: set[str] = set()
+        self._strangers: set[tuple[int, int]] = set()
+        """Each by its id and by its folder's inode, which tells it from a later process with that id."""
         self._table: dict[int, _Thread] = {}
         load_file = os.open("/proc/loadavg", os.O_RDONLY)
         self._driver = _Driver(ctypes.pointer(state), load_file=load_file, next_deadline=NEVER)
@@ -129,15 +130,15 @@ class Driver:
         return list(dict.fromkeys(busy))
 
     def list_threads(self, strangers_too: bool = False) -> None:
-        """Lists the threads anew. `strangers_too` is for when `role_of` has changed."""
+        """Lists the threads anew. `strangers_too` is for when `role_of` has changed for an old process."""
         newest = self._loop.newest_id(ctypes.byref(self._driver))
         # A fork takes its id before it shows in /proc. With no id to compare, the loop asks for one more list later.
         unborn = newest != self._listed_up_to and not os.path.exists(f"/proc/{newest}")
         self._driver.newest_id, self._listed_up_to = 0 if unborn else newest, newest
-        names = set(filter(str.isdigit, os.listdir("/proc")))
-        candidates = map(int, names if strangers_too else names - self._strangers)
-        self._roles = {pid: role for pid in candidates if (role := self._roles.get(pid) or self._role_of(pid))}
-        self._strangers = names - set(map(str, self._roles))
+        everyone = {(int(entry.name), entry.inode()) for entry in os.scandir("/proc") if entry.name.isdigit()}
+        candidates = sorted(everyone if strangers_too else everyone - self._strangers)
+        self._roles = {pid: role for pid, _ in candidates if (role := self._roles.get(pid) or self._role_of(pid))}
+        self._strangers = {process for process in everyone if process[0] not in self._roles}
         self.own_threads = [thread for thread in self.own_threads if thread.is_alive()]
         wanted = [(os.getpid(), thread.native_id or 0, Role.SERVER) for thread in self.own_threads]
         for pid, role in self._roles.items():

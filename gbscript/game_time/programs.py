@@ -61,7 +61,7 @@ class GameTimePrograms(Programs):
             message = "the virtual clock has to see the X server's process, and that of --display is out of sight"
             raise InvalidInput(message, "leave out --display")
         self._foreign_display = True
-        self._scheduler.add(Member("the X server", Role.SERVER, lambda pid: pid == server))
+        self._scheduler.add(Member("the X server", Role.SERVER, lambda pid: pid == server), just_started=False)
 
     def _start_program(self, name: str, start: Start, limits: Limits | None, real_time: bool) -> Process:
         if real_time or limits is None:

@@ -75,9 +75,9 @@ class Scheduler:
         self._driver.own_threads.append(thread)
         self._driver.list_threads()
 
-    def add(self, member: Member) -> None:
+    def add(self, member: Member, just_started: bool = True) -> None:
         self._members.append(member)
-        self._driver.list_threads(strangers_too=True)
+        self._driver.list_threads(strangers_too=not just_started)
 
     def settle(self) -> None:
         """Returns when the programs have done all that they can do without time passing."""

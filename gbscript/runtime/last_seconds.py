@@ -37,6 +37,8 @@ class LastSeconds:
     def look(self) -> None:
         from gbscript.vision.comparison import changed_rows
 
+        if self._ctx.world.drops_draws:
+            return
         display, frame = self._ctx.world.display, None
         with contextlib.suppress(GbscriptError):  # a step will meet the same trouble, and say so
             frame = display.desktop.glance(self._ctx.programs.owner) if display else None

@@ -72,6 +72,11 @@ class VirtualWorld(World):
         return self.clock.dropping_draws(self.origin + until)
 
     @property
+    def drops_draws(self) -> bool:
+        state = self.clock.scheduler.state
+        return bool(state.now < state.draws_from)
+
+    @property
     def missed_draws(self) -> bool:
         return self.clock.missed_draws
 

@@ -234,6 +234,11 @@ class World:
         return contextlib.nullcontext()
 
     @property
+    def drops_draws(self) -> bool:
+        """Whether the screen may be out of date just now, because of `dropping_draws`."""
+        return False
+
+    @property
     def missed_draws(self) -> bool:
         """Whether the game lacks something that `dropping_draws` left out, though the screen may not show it yet."""
         return False
