@@ -23,6 +23,7 @@ HELD_OUT_FACES = (
     "OpenSans-Semibold.ttf",  # Godot 4
     "Roboto-Regular.ttf",  # Flutter
 )
+FACES = TUNING_FACES + HELD_OUT_FACES
 COLOURS = (
     ("black", "white"),
     ("#2e3436", "#f6f5f4"),

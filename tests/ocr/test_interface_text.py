@@ -8,7 +8,7 @@ from PIL import Image
 
 from benchmarks.ocr_accuracy import has_another_number, judged, load_labels, load_screen
 from gbscript.vision.ocr import Reader, as_text, layout
-from tests.ocr.interface_text import HELD_OUT_FACES, TUNING_FACES, sample
+from tests.ocr.interface_text import FACES, TUNING_FACES, sample
 from tests.ocr.scenes import plain, write
 
 FACE = "DejaVuSans.ttf"
@@ -43,12 +43,13 @@ def test_a_sample_of_interface_text_is_found_and_gives_no_other_number(reader):
     ids=["a separator lowers the trust in a number", "some rows of a line look like a number"],
 )
 def test_lines_between_separators_are_read_once_and_whole(reader, seed):
-    text, *_, picture = sample(seed, TUNING_FACES + HELD_OUT_FACES)
+    text, *_, picture = sample(seed, FACES)
     assert as_text(reader.read(picture)).strip("| ") == " ".join(text.split())
 
 
-def test_a_number_whose_readings_disagree_is_not_given_as_the_less_sure_one(reader):
-    text, *_, picture = sample(369)
+@pytest.mark.parametrize(("seed", "faces"), [(369, TUNING_FACES), (20832, FACES), (20885, FACES)])
+def test_a_number_whose_readings_disagree_is_not_given_as_another(reader, seed, faces):
+    text, *_, picture = sample(seed, faces)
     assert not has_another_number(as_text(reader.read(picture)), text)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import itertools
 import re
 from collections.abc import Iterable
@@ -113,10 +114,21 @@ def best_words(readings: Iterable[Reading]) -> list[TextBox]:
 
 
 def _is_disputed(word: TextBox, rivals: _Offers) -> bool:
-    """Returns whether another number of the same length was read in a number's place, and as surely."""
-    numbers = [other for other, _ in rivals if _is_number(other) and len(other.text) == len(word.text)]
-    own = max((other.confidence for other in numbers if other.text == word.text), default=1)
-    return any(other.text != word.text and other.confidence > own for other in numbers)
+    """Returns whether another number was read in a number's place: more surely, more often, or with a minus sign."""
+    if word.confidence == 1 or not (own := NUMBER.findall(word.text)):
+        return False
+    confidences = collections.defaultdict(list)
+    for other, _ in rivals:
+        if UNREADABLE not in other.text and len(other.text.lstrip("-")) == len(word.text.lstrip("-")):
+            confidences[tuple(NUMBER.findall(other.text))].append(other.confidence)
+    ours = confidences.pop(tuple(own), [1.0])
+    return any(
+        max(theirs) >= DOUBT
+        if numbers == (f"-{own[0]}",)
+        else max(theirs) > max(*ours, DOUBT) or (len(theirs) > len(ours) and max(ours) < BEYOND_DOUBT)
+        for numbers, theirs in confidences.items()
+        if list(map(len, numbers)) == list(map(len, own)) or numbers == (f"-{own[0]}",)
+    )
 
 
 def _is_a_piece(word: TextBox, line: TextBox) -> bool:
