@@ -44,7 +44,8 @@ class Shrinker:
             self._keeps(map(_brief, self.best))
             self._in_chunks(_as_wait)
             self._each_control()
-            self._in_chunks(_joined)
+            if not self._keeps(_joined(self.best)) and any(move.hold > 2 * TAP for move in self.best):
+                self._in_chunks(_joined)  # it matters how long a key is down
             self._each_move(_simpler)
             if before == self.best and len(before) <= _MOST_MOVES_SEARCHED:
                 self._drop_a_detour()
