@@ -34,12 +34,14 @@ class Shrinker:
         for guess in guesses:
             self._keeps(guess)
         self._keeps(move._replace(observed=False) for move in self.best)
+        self._keeps(map(_brief, self.best))  # where time does not matter, all later trials are the quicker
         if len(self.best) > _LONG_ROUTE:  # such play often depends on its timing, which these two leave as it is
             self._each_control()
             self._in_chunks(_as_wait)
         before = None
         while before != self.best:
             before = self.best
+            self._keeps(map(_brief, self.best))
             self._in_chunks(lambda moves: ())
             self._keeps(map(_brief, self.best))
             self._in_chunks(_as_wait)
