@@ -10,8 +10,9 @@ from pathlib import Path
 
 from gbscript.errors import InvalidInput
 from gbscript.language.diagnostics import shown_path
-from gbscript.report.index import INDEX, refuse_foreign_index
+from gbscript.report.index import refuse_foreign_index
 from gbscript.results.eval_record import SUMMARY, EvalRecord, read_evaluation
+from gbscript.results.folder import INDEX
 
 EARLIER = "earlier"
 _EPISODE_FOLDER = re.compile(r"seed--?\d+")

@@ -20,5 +20,6 @@ steps:
 
 # `gbscript explore` runs the steps above, and then plays on at random in search of faults.
 explore:
-  keys: [Left, Right, Up, Down, space, Return]
+  # With no list it tries the keys that games commonly use. A list of all the game's keys finds more in less time.
+  # keys: [Left, Right, Up, Down, space, Return, Escape]
   clicks: true

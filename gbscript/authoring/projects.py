@@ -19,6 +19,8 @@ _TEMPLATE = Path(__file__).with_name(f"project{bundle.SUFFIX}")
 _FIRST_OF_GODOT_4 = 5
 """The `config_version` of project.godot."""
 _JOB = """\
+on: [push, pull_request]
+jobs:
   playtests:
     runs-on: ubuntu-24.04
     steps:
@@ -27,7 +29,7 @@ _JOB = """\
       - uses: actions/setup-python@v6
         with: {{python-version: "3.12"}}
       - run: sudo apt-get update && sudo apt-get install -y {packages}
-      - run: pip install ./tools/gbscript    # a checkout of gbscript, such as a submodule
+      - run: pip install ./tools/gbscript    # first: git submodule add URL-OF-GBSCRIPT tools/gbscript
 {preparation}\
       - run: {run}
       - run: {explore}
@@ -74,7 +76,7 @@ def write_first_script(engine: Engine, name: Path) -> Path:
 
 
 def ci_job(engine: Engine, script: Path) -> str:
-    """Returns a job of GitHub Actions that runs the scripts beside `script`, and explores from that one."""
+    """Returns a workflow of GitHub Actions that runs the scripts beside `script`, and explores from that one."""
     tests = script.parent if script.parent.name else script
     return _JOB.format(
         packages=f"{_PACKAGES} {engine.packages}",

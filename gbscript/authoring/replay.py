@@ -26,6 +26,8 @@ def replay_script(record: Entry) -> str:
         raise InvalidInput(f"this run cannot be replayed: {reason}")
     settings = {"name": f"{record['name']}-replay", **record["replay"]["settings"]}
     steps = [(name, _for_the_replay(arguments, record)) for name, arguments in _steps(record)]
+    if "${script_dir}" in str(steps):
+        settings["script_dir"] = record["replay"]["folders"].get("script_dir", ".")
     if never := [target for name, arguments in steps if name == "never" for target in arguments["targets"]]:
         settings["never"] = never
     return script_text(HEADING, settings, (step for step in steps if step[0] != "never"))
@@ -83,5 +85,5 @@ def _for_the_replay(value: Any, record: Entry, key: str = "") -> Any:
         return value
     text: str = literal(value)
     for name, folder in record["replay"]["folders"].items():
-        text = re.sub(re.escape(literal(folder)) + r"(?![\w.-])", f"${{{name}}}", text)
+        text = re.sub(rf"(?<![\w.}}-]){re.escape(literal(folder))}(?![\w.-])", f"${{{name}}}", text)
     return Source(text)

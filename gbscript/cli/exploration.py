@@ -16,9 +16,9 @@ from gbscript.explore.episode import GOAL
 from gbscript.explore.explorer import Explorer
 from gbscript.explore.folder import Folder
 from gbscript.language.diagnostics import shown_path
-from gbscript.report.index import INDEX
 from gbscript.report.wording import plural, printable
 from gbscript.results.explore_record import Exploration, Finding
+from gbscript.results.folder import INDEX
 
 _LOG_SECONDS = 15
 """How often progress is printed where the output is no terminal."""
@@ -68,8 +68,11 @@ def _described(finding: Finding, folder: Folder) -> Text:
         ("goal reached", "bold green") if is_route else (f"{finding.kind}: {printable(finding.signature)}", "bold red")
     )
     doubt = {True: "", False: "; it did not come again", None: "; not yet played again or shrunk"}[finding.repeats]
+    doubt += "; shrinking was cut short" * finding.cut_short
     lines = [*_shortened(finding.message.splitlines()), "", f"{plural(finding.inputs, 'input')}{doubt}:"]
     lines += [*_shortened(finding.steps), "", f"gbscript run {shown_path(folder.path / finding.script)}"]
+    if finding.cut_short and finding.report and not is_route:
+        lines += [f"gbscript shrink {shown_path((folder.path / finding.report).parent)}    # to shrink it further"]
     return Text.assemble(title, printable("".join(f"\n  {line}".rstrip(" ") for line in lines)), "\n")
 
 

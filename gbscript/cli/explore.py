@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from gbscript.checker.script import Script
 
 _DEFAULT_SECONDS, _JOBS_ON_A_CLUSTER = 120, 8
-_SHRINK_SECONDS = 20, 300
+_SHRINK_SECONDS = 120, 300
 """The least and the most time for shrinking one finding. Between them it gets a third of --for."""
 AsJson = Annotated[bool, typer.Option("--json", help="Print explore.json.")]
 

@@ -43,4 +43,4 @@ def init_command(
     if engine:
         record = shlex.join(["gbscript", "record", str(script.with_name("test_play.gbs.yaml")), "--", *engine.command])
         typer.echo(printable(f"record your own play as a test with\n  {record}"))
-        typer.echo(printable(f"for CI, add this to the jobs of a GitHub workflow:\n\n{ci_job(engine, script)}"))
+        typer.echo(printable(f"for CI, save this as .github/workflows/playtests.yml:\n\n{ci_job(engine, script)}"))

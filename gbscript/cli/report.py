@@ -27,11 +27,11 @@ def _render(folder: Path) -> Path:
     """Writes the pages that belong to a folder, and returns the one to open."""
     from gbscript.report.evaluation import write_evaluation_pages
     from gbscript.report.exploration import write_exploration_page
-    from gbscript.report.index import INDEX, read_index
+    from gbscript.report.index import read_index
     from gbscript.report.page import write_report
     from gbscript.results import explore_record
     from gbscript.results.eval_record import SUMMARY, read_evaluation
-    from gbscript.results.folder import RECORD, REPORT
+    from gbscript.results.folder import INDEX, RECORD, REPORT
 
     if (folder / explore_record.SUMMARY).exists():
         return write_exploration_page(folder, explore_record.read_exploration(folder))

@@ -14,9 +14,8 @@ from gbscript.cli.terminal import print_diagnostics
 from gbscript.language.diagnostics import Diagnostic, shown_path
 from gbscript.language.durations import show_duration
 from gbscript.report.cases import Case
-from gbscript.report.index import INDEX
 from gbscript.report.wording import printable
-from gbscript.results.folder import REPORT
+from gbscript.results.folder import INDEX, REPORT
 from gbscript.runtime.options import Options
 from gbscript.suite.suite import Suite
 

@@ -15,7 +15,7 @@ import cv2
 from gbscript.errors import Fault, WindowGone
 from gbscript.explore import screens
 from gbscript.explore.game import Conditions, Game, GameOver, game_of
-from gbscript.explore.moves import MILLISECOND, NEXT_WINDOW, REST, SECOND, Move, Route
+from gbscript.explore.moves import MILLISECOND, NEXT_WINDOW, REST, SECOND, TAP, Move, Route
 from gbscript.explore.odometer import Odometer
 from gbscript.explore.player import BEAT, LIKELY, USUAL_BUTTONS, USUAL_KEYS, Choices, Player
 from gbscript.explore.screen_map import END, ScreenMap
@@ -26,7 +26,7 @@ from gbscript.suite.job import Job
 GOAL = "goal"
 _OPENING = Move(rest=BEAT)
 """The move from the end of the set-up to cell 0."""
-_GLANCE = 100 * MILLISECOND
+GLANCE = 100 * MILLISECOND
 """A tile is steady if it is the same at the end of a move and this long before."""
 _STILL_BEATS, _STUDY_BEATS = 6, 11
 """How long a new screen is watched: for a clock to tick once, and if anything moves, twice."""
@@ -191,7 +191,8 @@ class Episode:
         route = tuple(self._game.route)
         starts = (self._trail[-back] for back in (1, 2, 4, 8, 16) if back <= len(self._trail))
         paths = ((self.map.path(0, cell), moves) for cell, moves in starts)
-        guesses = [(_OPENING, *path, *route[moves:]) for path, moves in paths if path is not None]
+        # A key that stayed down in two episodes has to be pressed twice when their moves are put together.
+        guesses = [(_OPENING, *map(_let_go, path), *route[moves:]) for path, moves in paths if path is not None]
         return Ending(kind, signature, message, route, guesses)
 
     def _check_time(self) -> None:
@@ -265,10 +266,10 @@ class Episode:
         """Plays a move, and returns the steady screen that it ends in."""
         game, observed = self._game, observed and self._game.settings.observe is not None
         try:
-            early = game.play(move._replace(observed=observed), _GLANCE)
+            early = game.play(move._replace(observed=observed), GLANCE)
             self._frame = game.frame()
         except WindowGone:
-            early = game.play(Move(rest=BEAT, action=NEXT_WINDOW, observed=observed), _GLANCE)
+            early = game.play(Move(rest=BEAT, action=NEXT_WINDOW, observed=observed), GLANCE)
             self._frame = game.frame()
         assert early is not None
         earlier, later = (screens.reduced(frame, game.settings.mask) for frame in (early, self._frame))
@@ -336,6 +337,10 @@ class Episode:
             self.effective.append(move)
             self._in_vain = 0
         self.cell = end
+
+
+def _let_go(move: Move) -> Move:
+    return move._replace(rest=move.rest or TAP)
 
 
 def _digest(reduced: Image) -> int:

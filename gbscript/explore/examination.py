@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import shutil
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +13,11 @@ from PIL import Image as Pillow
 
 from gbscript.checker.loading import load_script
 from gbscript.errors import Fault, StepFailure
-from gbscript.explore.episode import GOAL, Ending, thumbnail
+from gbscript.explore import screens
+from gbscript.explore.episode import GLANCE, GOAL, Ending, thumbnail
 from gbscript.explore.game import Conditions, Game, GameOver, game_of
 from gbscript.explore.moves import SECOND, Move, Route, duration, presses, tidy
+from gbscript.explore.screen_map import ScreenMap
 from gbscript.explore.scripts import ScriptWriter
 from gbscript.explore.shrinker import Shrinker
 from gbscript.results.explore_record import Finding
@@ -32,6 +36,7 @@ class Case:
     conditions: Conditions
     seconds: float
     """For shrinking."""
+    map: ScreenMap
 
 
 def write_script(job: Job, ending: Ending, route: Route, sandbox: bool) -> Finding:
@@ -57,16 +62,19 @@ def examine(job: Job) -> tuple[Finding, Route]:
     case: Case = job.settings
     trials = Trials(game_of(job, case.conditions), case.ending)
     whole = tidy(case.ending.route)
-    candidates = [whole]
+    candidates, shrunk = [whole], False
     # A guess that works has shown that the fault comes again, at a fraction of the whole route's cost.
     if first := next(
         filter(None, map(trials.play, [*sorted(map(tidy, case.ending.guesses), key=presses), whole])), None
     ):
-        candidates[:0] = [Shrinker(first, trials.play, case.seconds).shrink() if case.seconds else first]
+        shrinker = Shrinker(first, trials.play, case.seconds, lambda route: trials.places(route, case.map))
+        candidates[:0] = [shrinker.shrink() if case.seconds else first]
+        shrunk = not shrinker.cut_short
     for route in dict.fromkeys(candidates):
         finding = write_script(job, case.ending, route, case.conditions.sandbox)
         finding.repeats, finding.report = _script_repeats(job, case, finding, trials), f"{_RUN}/{REPORT}"
         if finding.repeats:
+            finding.cut_short = not shrunk or route != candidates[0]
             finding.replay = trials.film(route, job.out / _REPLAY)
             break
     return finding, route
@@ -117,6 +125,19 @@ class Trials:
             if reached := game.ctx.hide(fault.signature) == self._ending.signature:
                 self.assertions.add(game.ctx.hide(fault.message).partition("\n")[0])
         return (tidy(game.route) or (Move(),)) if reached else None
+
+    def places(self, route: Route, known: ScreenMap) -> list[Hashable]:
+        """Returns the cell and the controls that are down before each move, for as long as the game goes on."""
+        game, places = self._game, list[Hashable]()
+        with contextlib.suppress(GameOver, StepFailure):
+            game.begin(self._ending.kind == "freeze")
+            early = game.frame()
+            for before, move in itertools.pairwise((Move(), *route[:-1], None)):
+                screen = screens.screen_of(*(screens.reduced(f, game.settings.mask) for f in (early, game.frame())))
+                places.append(((known.alike(screen) or [known.add(screen, [])])[0], before and before.stays_down))
+                if move and (glimpse := game.play(move, GLANCE)) is not None:
+                    early = glimpse
+        return places
 
     def film(self, route: Route, path: Path) -> str | None:
         """Saves an animation of a route, and returns the file's name."""

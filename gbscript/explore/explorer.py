@@ -202,7 +202,8 @@ class Explorer:
             self._examine(finding, self._untried[finding.signature].pop(0))
 
     def _examine(self, finding: Finding, ending: Ending) -> None:
-        case = Case(ending, self._plan.conditions, 0 if finding.repeats else self._plan.shrink_seconds)
+        seconds = 0 if finding.repeats and not finding.cut_short else self._plan.shrink_seconds
+        case = Case(ending, self._plan.conditions, seconds, self._archive.map.copy())
         job = self._job(examine, (self._folder.path / finding.script).parent, case)
         self._examinations[self._workers.submit(job)] = finding
 
@@ -221,7 +222,7 @@ class Explorer:
                 return
             finding.message, finding.inputs, finding.steps = result.message, result.inputs, result.steps
             finding.report, finding.replay = (name and f"{place}/{name}" for name in (result.report, result.replay))
-            finding.repeats = result.repeats
+            finding.repeats, finding.cut_short = result.repeats, result.cut_short
             self._endings[finding.signature] = replace(self._endings[finding.signature], route=route, guesses=[])
         self._save()
         self._examine_untried(finding)

@@ -15,9 +15,8 @@ from gbscript.errors import InvalidInput
 from gbscript.explore.archive import Archive
 from gbscript.explore.episode import Ending
 from gbscript.language.diagnostics import shown_path
-from gbscript.report.index import INDEX
 from gbscript.results.explore_record import SCREENS, SUMMARY, Exploration, read_exploration
-from gbscript.results.folder import Results, written_whole
+from gbscript.results.folder import INDEX, Results, written_whole
 
 FINDINGS, ROUTE, GAME_SCRIPT, _STATE, _EARLIER = "findings", "route", "game.gbs.yaml", "archive.json", "earlier"
 _OURS = (FINDINGS, ROUTE, SCREENS, GAME_SCRIPT, _STATE, INDEX, SUMMARY)

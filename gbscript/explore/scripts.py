@@ -16,7 +16,8 @@ from gbscript.language.files import read_text
 from gbscript.runtime.script_writer import Source, script_text, step_line, steps_of, to_yaml
 from gbscript.timeline.trace import Input
 
-HEADING = "Written by `gbscript explore`."
+HEADING = "Written by gbscript."
+_TO_KEEP = "To keep it as a test, copy it beside the script that it came from, and delete `name` and `script_dir`."
 _LEFT_OUT = ("name", "description", "timeout", "explore", "finally", "steps")
 _PLAIN_IN_BRACKETS = re.compile(r"[^\[\]{},:#?\n]*")
 _WIDTH = 110
@@ -99,7 +100,7 @@ class ScriptWriter:
 
     def text(self, heading: str, route: Route, to_goal: bool) -> str:
         steps = [*self._set_up, "# The inputs:", *self.inputs(route, to_goal)]
-        comments = [f"# {line}" for line in (*heading.splitlines(), HEADING)]
+        comments = [f"# {line}" for line in (*heading.splitlines(), _TO_KEEP)]
         return "\n".join([*comments, *self._settings, "steps:", *_indented(steps), ""])
 
     def inputs(self, route: Route, to_goal: bool) -> list[str]:

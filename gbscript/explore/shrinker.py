@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from gbscript.explore.moves import REST, TAP, Control, Move, Route, duration, presses, tidy
 
@@ -15,6 +15,8 @@ _LONGEST_DETOUR, _MOST_MOVES_SEARCHED = 5, 12
 
 Trial = Callable[[Route], Route | None]
 """Plays a route. Returns the part of it that was played until the wanted thing happened, or None if it did not."""
+Places = Callable[[Route], list[Hashable]]
+"""Plays a route. Returns for each move a value that is the same wherever the game looked the same before it."""
 
 
 def _size(route: Route) -> tuple[int, int, int]:
@@ -24,8 +26,10 @@ def _size(route: Route) -> tuple[int, int, int]:
 class Shrinker:
     """Tries smaller routes, until none works or it has used `MOST_TRIALS` or `seconds`."""
 
-    def __init__(self, route: Route, trial: Trial, seconds: float) -> None:
-        self.best = route
+    def __init__(self, route: Route, trial: Trial, seconds: float, places: Places | None = None) -> None:
+        self.best, self._places = route, places
+        self.cut_short = False
+        """Whether something was left untried."""
         self._trial, self._deadline = trial, time.monotonic() + seconds
         self._tried: set[Route] = set()
 
@@ -35,6 +39,8 @@ class Shrinker:
             self._keeps(guess)
         self._keeps(move._replace(observed=False) for move in self.best)
         self._keeps(map(_brief, self.best))  # where time does not matter, all later trials are the quicker
+        if self._places and len(self.best) > _MOST_MOVES_SEARCHED and time.monotonic() < self._deadline:
+            self._drop_loops(self.best, self._places(self.best))
         if len(self.best) > _LONG_ROUTE:  # such play often depends on its timing, which these two leave as it is
             self._each_control()
             self._in_chunks(_as_wait)
@@ -60,6 +66,7 @@ class Shrinker:
         if _size(route) >= _size(self.best) or route in self._tried:
             return False
         if len(self._tried) >= MOST_TRIALS or time.monotonic() > self._deadline:
+            self.cut_short = True
             return False
         self._tried.add(route)
         played = self._trial(route)
@@ -67,6 +74,24 @@ class Shrinker:
             return False
         self.best = played
         return True
+
+    def _drop_loops(self, route: Route, places: list[Hashable]) -> None:
+        """Drops play that comes back to where it began: all of it, or else what changed nothing out of sight."""
+        last, straight, start = {place: index for index, place in enumerate(places)}, [], 0
+        while start < len(places):
+            straight.append(route[last[places[start]]])
+            start = last[places[start]] + 1
+        if self._keeps((*straight, *route[start:])):
+            return
+        start = 0
+        while start < len(places):
+            ends = [end for end in range(start + 1, len(places)) if places[end] == places[start]]
+            while ends and not self._keeps(route[:start] + route[ends[-1] :]):
+                del ends[len(ends) // 2 :]
+            if ends:
+                route, places = route[:start] + route[ends[-1] :], places[:start] + places[ends[-1] :]
+            else:
+                start += 1
 
     def _each_control(self) -> None:
         for control in dict.fromkeys(control for move in self.best for control in move.held):

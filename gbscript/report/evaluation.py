@@ -6,13 +6,13 @@ from collections.abc import Container
 from pathlib import Path
 
 from gbscript.errors import InvalidInput
-from gbscript.report.index import INDEX, refuse_foreign_index
+from gbscript.report.index import refuse_foreign_index
 from gbscript.report.markup import write_page
 from gbscript.report.page import describe_run
 from gbscript.report.stored import naming_damage, read_record
 from gbscript.report.turns import TRANSCRIPT, EpisodeView, read_episode
 from gbscript.results.eval_record import SUMMARY, EvalRecord
-from gbscript.results.folder import RECORD, REPORT
+from gbscript.results.folder import INDEX, RECORD, REPORT
 from gbscript.results.record import Entry
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from gbscript.language.diagnostics import Diagnostic
 from gbscript.report.cases import Case, Verdict
 from gbscript.report.frames import animation_urls
-from gbscript.report.index import INDEX, refuse_foreign_index
+from gbscript.report.index import refuse_foreign_index
 from gbscript.report.markup import write_page
 from gbscript.results.explore_record import Exploration, MappedScreen
+from gbscript.results.folder import INDEX
 
 _MOST_SHOWN, _MOST_DEAD_ENDS = 60, 12
 _COLUMN, _ROW = 250, 124

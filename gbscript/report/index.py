@@ -19,10 +19,9 @@ from gbscript.errors import GbscriptError, InvalidInput
 from gbscript.language.diagnostics import shown_path
 from gbscript.report.cases import Case, Tally, Verdict
 from gbscript.report.stored import naming_damage
-from gbscript.results.folder import OUR_PAGE, is_foreign_page
+from gbscript.results.folder import INDEX, OUR_PAGE, is_foreign_page
 from gbscript.results.record import Entry
 
-INDEX = "index.html"
 _HEAD_BYTES = 400
 """Enough of a page to hold the marks that tell what the page is."""
 _SUITE_UNDER_WAY = b'<meta name="suite" content="running">'

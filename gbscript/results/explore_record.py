@@ -24,6 +24,8 @@ class Finding(BaseModel):
     """The presses, clicks and actions in its script."""
     repeats: bool | None = None
     """Whether its script gave the same result when it was run; None until that has been tried."""
+    cut_short: bool = False
+    """Whether shrinking ran out of time or trials, so that fewer inputs may do."""
     script: str
     steps: list[str]
     """The lines of its script that follow the set-up."""

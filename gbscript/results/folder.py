@@ -18,7 +18,7 @@ from gbscript.errors import InvalidInput, StepFailure
 from gbscript.language.diagnostics import shown_path
 
 RECORD = "run.json"
-REPORT = "report.html"
+REPORT, INDEX = "report.html", "index.html"
 VIDEO = "video.mp4"
 SOUND = "sound.flac"
 OWN_FILE = re.compile(r"logs/\d+-[^/]*\.log|frames/\d{3,}-[^/]*\.png|video\.mp4|sound\.flac")
@@ -155,6 +155,8 @@ class Results:
             if path in keep:
                 if self._earlier.pop(name, None) is None:
                     self._inputs.add(path)
+            elif name == INDEX and not is_foreign_page(path):  # it speaks of earlier runs
+                path.unlink(missing_ok=True)
             elif name.endswith(_PARTIAL) or self._earlier.get(name, {}).get("by") == "gbscript":
                 with contextlib.suppress(OSError):
                     path.unlink()

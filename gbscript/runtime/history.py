@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -122,6 +123,7 @@ class History:
         settings |= {"sandbox": True} if world.programs.sandbox else {}
         settings |= world.settings.devices.as_settings()
         folders = {"out": str(ctx.out), "tmp": str(ctx.tmp), "home": str(world.programs.home)}
+        folders |= {"python": sys.executable, "script_dir": str(script.folder)}
         failed = dict(self._failed).get(-1 if failed_step is None else failed_step)
         described = {"settings": settings, "folders": folders, "end_ms": milliseconds(end), "actions": actions}
         return described | ({"failed": failed} if failed else {})

@@ -33,7 +33,7 @@ class Comparison:
 
     def describe(self) -> str:
         if not self.screenshots:
-            return "there are no screenshots to compare"
+            return "no screenshots were taken, so the runs were not compared with each other"
         if self.first_difference is None:
             return f"{plural(self.screenshots, 'screenshot')}, identical in every run"
         named = ", ".join(self.differing_runs[:_MOST_NAMED]) + ", ..." * (len(self.differing_runs) > _MOST_NAMED)

@@ -67,7 +67,7 @@ def test_an_unknown_task_gets_a_suggestion(tmp_path):
 def test_in_a_love_project_it_writes_a_test_that_passes_and_prints_a_job(workspace):
     workspace.write("function love.draw() love.graphics.print(love.timer.getTime()) end", "main.lua")
     workspace.write("function love.conf(t) t.window.width, t.window.height = 160, 120 end", "conf.lua")
-    job = YAML(typ="safe").load(workspace.command("init").stdout.partition("workflow:")[2])["playtests"]
+    job = YAML(typ="safe").load(workspace.command("init").stdout.partition("playtests.yml:")[2])["jobs"]["playtests"]
     assert {"run": "gbscript run playtests"} in job["steps"]
     record = gbscript.run(workspace.folder / "playtests/test_game.gbs.yaml", out=workspace.out)
     assert record.passed and record.names["play"]["fps"] == 60

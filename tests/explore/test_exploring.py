@@ -79,12 +79,19 @@ def test_a_click_that_would_be_off_the_screen_is_left_out(workspace):
 
 
 def test_a_run_that_ended_in_a_fault_is_shrunk(workspace):
-    write(workspace, "error", "\n".join(f"  - press: {key}" for key in "cacbbcab") + "\n  - wait: 1s")
+    write(workspace, "error", "\n".join(f"  - press: {key}" for key in "cacbbcacacbbcab") + "\n  - wait: 1s")
     assert workspace.command("run", "test.gbs.yaml", "--out", "run").returncode == 1
     result = workspace.command("shrink", "run", "--out", "out", "--json")
     assert result.returncode == 0, result.stderr
     [finding] = json.loads(result.stdout)["findings"]
-    assert (finding["inputs"], finding["repeats"]) == (2, True)
+    assert (finding["inputs"], finding["repeats"], finding["cut_short"]) == (2, True, False)
+
+    # Kept as its heading says, the script tests the game beside it, and not the one that it was found in.
+    lines = (workspace.out / finding["script"]).read_text().splitlines()
+    (clone := workspace.folder / "clone").mkdir()
+    (clone / "game.py").write_text(GAME.read_text().replace("raise KeyError", "print"))
+    (clone / "kept.gbs.yaml").write_text("\n".join(x for x in lines if not x.startswith(("name:", "script_dir:"))))
+    assert workspace.command("run", "clone/kept.gbs.yaml").returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,31 @@ def test_only_the_presses_that_matter_are_left(needed, noise):
     assert duration(shrunk) <= len(needed) * (TAP + REST)
 
 
+def test_rounds_through_menus_are_dropped_in_few_trials_but_not_one_that_changed_something_unseen():
+    trials = []
+
+    def menus(route):
+        """m opens and closes the menu, in which s saves, and l fails if there is a save."""
+        is_open = saved = False
+        for key in pressed(route):
+            yield is_open, is_open and saved and key == "l"
+            is_open, saved = is_open != (key == "m"), saved or (is_open and key == "s")
+
+    def trial(route):
+        trials.append(route)
+        return route if any(fails for _, fails in menus(route)) else None
+
+    route = taps("amamlaa" * 20 + "mas" + "maam" * 20 + "l")
+    shrinker = Shrinker(route, trial, 60, lambda route: [is_open for is_open, _ in menus(route)])
+    assert (pressed(shrinker.shrink()), shrinker.cut_short) == ("msl", False)
+    assert len(trials) < 35
+
+
+def test_a_shrinker_that_runs_out_of_time_says_so():
+    shrinker = Shrinker(taps("abc"), lambda route: route, -1)
+    assert (shrinker.shrink(), shrinker.cut_short) == (taps("abc"), True)
+
+
 def test_many_steps_become_one_walk():
     def trial(route):
         walked = itertools.accumulate(move.hold * (("key", "r") in move.held) for move in route)

@@ -60,6 +60,8 @@ def test_repeating_tells_a_flaky_script_and_keeps_its_secret(workspace):
     assert {"j.xml", "index.html", "report.html", "run.json"} <= {path.name for path in left}
     assert "hunter2" not in result.stdout + result.stderr
     assert [path for path in left if b"hunter2" in path.read_bytes()] == []
+    workspace.command("run", script)
+    assert not (workspace.folder / "results/test/index.html").exists()  # it would tell of the earlier runs
 
 
 # Each run shows another colour, until the last picture, which is the same in all.
