@@ -86,6 +86,7 @@ class Drawing:
         self.flat = bool(alike[self.solid].mean() >= FLAT_SHARE and rgba[..., 3].min() < self._opacity / 2)
         self.other_colour = [0 if level > 127 else 255 for level in self.colour]
         self._cover: Levels = alpha / np.float32(255)
+        self._thin = self.translucent and np.count_nonzero(_inside(self._cover)) < LEAST_INSIDE
         self._paint = self.pixels * self._cover[..., None]
         # A rounded button that was cut from a screenshot has scenery in its corners.
         radius = min(w, h) // 4
@@ -138,8 +139,7 @@ class Drawing:
     def _ground_range(self, patch: Image) -> tuple[Any, Any]:
         """Returns the least and greatest levels of the ground, which under a translucent picture is as it is beside."""
         beside = patch[self._cover == 0] if self.translucent else np.array([0, 255])
-        thin = self.translucent and np.count_nonzero(_inside(self._cover)) < LEAST_INSIDE
-        least, most = np.percentile(beside, (25, 75) if thin else (0, 100), axis=0).astype(np.float32)
+        least, most = np.percentile(beside, (25, 75) if self._thin else (0, 100), axis=0).astype(np.float32)
         return least, most
 
     def _places_in(self, patch: Image) -> Levels:
@@ -174,7 +174,7 @@ class Drawing:
         limits = np.minimum(limit, MARK_LIMITS[0] + MARK_LIMITS[1] * np.minimum(edges, edges_seen))
         around = cv2.dilate(np.maximum(edges, edges_seen), np.ones((7, 7), np.uint8))
         limits = np.minimum(limits, FAINT_LIMITS[0] + FAINT_LIMITS[1] * around)
-        spot = (rest / (limits + (255 - self._opacity) * GROUND_SHARE)).max()
+        spot = (rest / (limits + (255 - self._opacity) * GROUND_SHARE * (not self._thin))).max()
         return 1 - 3 * float(np.mean(on_detail >= WRONG)), float(max(spot, abs(gain) / CONTRAST_LIMIT))
 
     def _outline_agreement(self, patch: Image, cover: Levels) -> float:
