@@ -247,7 +247,8 @@ class Episode:
         game = self._game
         score = self._odometer.follow(game.frame() if frame is None else frame) if self._odometer else game.score()
         if score is not None and score > self._best:
-            self.gainful += [move] * (self._best > -math.inf)
+            # A tap scrolls the view too, but a route of taps makes every return slow.
+            self.gainful += [move] * (self._best > -math.inf and not (self._odometer and move.rest))
             self._best, self._best_at = score, game.elapsed
         return score
 

@@ -165,8 +165,9 @@ class Player:
             yield from self.wild()
         elif counts and keys and not chance.choice(gainful).rest:
             control = chance.choices(list(counts), [count**3 for count in counts.values()])[0]
-            others = [option.move.held for option in keys if option.move.held != (control,)] or [(control,)]
-            yield from self._hold((control,), chance.choices(others, [1 + counts[held[0]] for held in others])[0])
+            others = [option for option in keys if option.move.held != (control,)] or keys
+            weights = [option.worth**2 * (1 + counts[option.move.held[0]]) for option in others]
+            yield from self._hold((control,), chance.choices(others, weights)[0].move.held)
         else:
             yield from self.thorough() if chance.random() < 0.5 else [chance.choice(gainful)]
 

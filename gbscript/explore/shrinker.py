@@ -6,7 +6,7 @@ import itertools
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from gbscript.explore.moves import REST, TAP, Control, Move, Route, duration, presses, tidy
+from gbscript.explore.moves import REST, SECOND, TAP, Control, Move, Route, duration, presses, tidy
 
 MOST_TRIALS = 300
 _LONG_ROUTE = 40
@@ -69,7 +69,9 @@ class Shrinker:
             self.cut_short = True
             return False
         self._tried.add(route)
-        played = self._trial(route)
+        # With fewer presses the same place may be reached a little later, so a last walk goes on for a while.
+        walk = route[-1].stays_down if route and presses(route) < presses(self.best) else ()
+        played = self._trial((*route, Move(walk, SECOND)) if walk else route)
         if played is None or _size(played) >= _size(self.best):
             return False
         self.best = played
