@@ -106,8 +106,11 @@ class Desktop:
         self.frame_before_input = frame
 
     @server_alive()
-    def area(self) -> Box:
-        """Returns the current window's box on the screen, or the whole screen while no window is current."""
+    def area(self, patient: bool = True) -> Box:
+        """Returns the current window's box on the screen, or the whole screen while no window is current.
+
+        If `patient`, it waits a moment for another window in place of a new one that has closed.
+        """
         if (last := self.current) is None:
             return self.screen
         if box := self.windows.locate(last.id):
@@ -118,9 +121,8 @@ class Desktop:
         def replacement() -> Window | None:
             return next((w for w in self.windows.visible() if w.pid == last.pid and self._wanted(w)), None)
 
-        wait_until(
-            self._clock, replacement, _REPLACEMENT_SECONDS * (self._clock.now() < self.chosen_at + _NEW_WINDOW_SECONDS)
-        )
+        is_new = self._clock.now() < self.chosen_at + _NEW_WINDOW_SECONDS
+        wait_until(self._clock, replacement, _REPLACEMENT_SECONDS * (patient and is_new))
         if (window := replacement()) is None:
             raise WindowGone(last.title, last.pid)
         self.choose(window, self._wanted)

@@ -113,7 +113,9 @@ def test_vf_eval_gives_that_game_too_survives_bad_replies_and_reports_the_four_m
 def test_load_environment_plays_no_fragment_of_a_reply(workspace):
     pytest.importorskip("verifiers")
     environment = workspace.environment | HEADLESS | {"TEST_KEY": "none", "HF_HUB_OFFLINE": "1"}
-    with Endpoint(lambda number: completion("<action>left</action>", "network_error" if number else "eos")) as endpoint:
+    with Endpoint(
+        lambda number: completion("<action>left</action>", "network_error" if number else "stop")
+    ) as endpoint:
         command = [Path(sys.executable).with_name("vf-eval"), "pacman-image", "-b", endpoint.url, "-k", "TEST_KEY"]
         command += ["-m", "pixels", "-n1", "-r1", "--disable-tui"]
         done = subprocess.run(command, cwd=workspace.folder, env=environment, capture_output=True, text=True)

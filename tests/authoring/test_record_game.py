@@ -1,5 +1,6 @@
 """`gbscript record FILE -- COMMAND`: a person plays in the viewer, and the script plays the same game again."""
 
+import json
 import shutil
 import sys
 
@@ -96,6 +97,9 @@ def test_the_play_goes_on_in_a_new_window(workspace, hands):
         hands.play("+z", "-z")
         heard(workspace, "KeyUp {'key': 122")
     assert plays_the_same(workspace).count("wait_for_window") == 2
+    folders = workspace.out, workspace.folder / "results/play"
+    played, recorded = (json.loads((folder / "run.json").read_text())["replay"]["actions"] for folder in folders)
+    assert [action["at_ms"] for action in played[: len(recorded)]] == [action["at_ms"] for action in recorded]
 
 
 def test_a_crash_leaves_a_script_that_fails_in_the_same_way(workspace, hands):

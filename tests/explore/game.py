@@ -3,11 +3,14 @@
 import ctypes
 import os
 import sys
+import zlib
+from pathlib import Path
 
 sys.modules["numpy"] = sys.modules["pkg_resources"] = None  # pygame starts in a third of the time without them
 import pygame  # noqa: E402
 
 BUG, OUTSIDE = os.environ.get("BUG"), os.environ.get("OUTSIDE")
+SHADE = zlib.crc32(Path("/proc/vmstat").read_bytes()) % 256  # what the clock's library does not answer
 BUTTON = pygame.Rect(200, 150, 80, 40)
 
 
@@ -37,7 +40,7 @@ while True:
                 break_down()
         elif event.type == pygame.MOUSEBUTTONDOWN and BUTTON.collidepoint(event.pos) and room == 1 and BUG == "two":
             ctypes.string_at(0)
-    screen.fill((os.getpid() % 256 if BUG == "differs" else 0, 0, 0))
+    screen.fill((SHADE if BUG == "differs" else 0, 0, 0))
     pygame.draw.rect(screen, "gray", BUTTON)
     pygame.draw.rect(screen, "green" if room == 2 else "blue", (20 + 60 * room, 20, 40, 40))
     pygame.display.flip()

@@ -32,7 +32,8 @@ def cluster(shared_cluster):
 def gate(folder):
     """A step that leaves its worker's process id in `folder`, and waits there for a file named `open`."""
     folder.mkdir()
-    wait = 'echo $(cut -d" " -f4 /proc/$PPID/stat) >> $0/arrivals; until [ -e $0/open ]; do sleep 0.05; done'
+    worker = 'p=$PPID; for up in run worker; do p=$(cut -d" " -f4 /proc/$p/stat); done'  # the parent is a keeper
+    wait = f"{worker}; echo $p >> $0/arrivals; until [ -e $0/open ]; do sleep 0.05; done"
     return f"- run: {{command: [sh, -c, '{wait}', {folder}], timeout: 3m}}\n"
 
 
