@@ -21,7 +21,8 @@ from gbscript.agents.gymnasium import ScriptEnv
 from gbscript.bundle import bundled_scripts
 
 GAME = bundled_scripts()["pacman"].parent / "../examples/pacman/game.py"
-MOST_RATIO = 1.2
+MOST_RATIO = 2.2
+"""Guards against a slowdown. Ending the last game and starting a keeper take over half of this light game's start."""
 
 
 def own_start(environment: dict[str, str]) -> float:

@@ -14,6 +14,7 @@ from typing import Protocol
 from gbscript.clock import CHECK_EVERY, Clock, Repeating
 from gbscript.game_time.scheduler import Scheduler
 from gbscript.game_time.shared_state import MICROSECOND, SECOND
+from gbscript.processes.scheduling import on_this_core
 
 DEFAULT_FPS = 60
 TICK = MICROSECOND / SECOND
@@ -24,6 +25,8 @@ _ROUNDING = 1e-9
 """Seconds by which a sum of times may miss the microsecond that was meant."""
 _STRIDE = 0.1
 """Seconds of game time between checks. A check costs as much as a light frame."""
+_LONG_SLEEP = 2.0
+"""Seconds of game time without drawing from which it pays to move all threads to one core."""
 _FRAMES_DRAWN = 4
 """Refreshes before the end of `dropping_draws` from which all is drawn again."""
 _PACE_SLACK = 0.005
@@ -73,9 +76,11 @@ class VirtualClock(Clock):
             seconds = max(seconds, _ROUNDING / 100)  # a remainder that cannot change `now` would be slept for ever
         end = self._now + seconds
         self.check()
-        while self._now < end and not (until and until.is_set()):
-            self.advance(min(end, self._now + (CHECK_EVERY if self.paced() else _STRIDE)), until)
-            self.check()
+        nothing_to_draw = seconds > _LONG_SLEEP and self.drops_draws
+        with on_this_core(self.scheduler.threads) if nothing_to_draw else contextlib.nullcontext():
+            while self._now < end and not (until and until.is_set()):
+                self.advance(min(end, self._now + (CHECK_EVERY if self.paced() else _STRIDE)), until)
+                self.check()
 
     def reset(self, seed: int) -> None:
         """Starts game time again, as in a new session with `seed`. Every launched program must have ended."""
@@ -124,6 +129,10 @@ class VirtualClock(Clock):
             yield
         finally:
             state.draws_from = 0
+
+    @property
+    def drops_draws(self) -> bool:
+        return bool(self.scheduler.state.now < self.scheduler.state.draws_from)
 
     @property
     def missed_draws(self) -> bool:

@@ -94,6 +94,10 @@ class Scheduler:
         while self.state.now < instant and self._driver.images == images:
             self._run(instant, settled=True)
 
+    def threads(self) -> list[int]:
+        self._driver.list_threads()
+        return list(self._driver.threads)
+
     def reset(self, seed: int) -> None:
         """Forgets the launched programs, which must have ended, and starts game time again for the servers."""
         self._members = [member for member in self._members if not member.kill]

@@ -8,7 +8,7 @@ import os
 import platform
 import struct
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 NO_PRIORITY = "GBSCRIPT_NO_PRIORITY"
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274, "riscv64": 274}
@@ -59,6 +59,17 @@ def on_one_core(pids: Sequence[int]) -> Iterator[None]:
         yield
     finally:
         _confine([*pids, 0], cores)
+
+
+@contextlib.contextmanager
+def on_this_core(threads: Callable[[], Iterable[int]]) -> Iterator[None]:
+    """Has threads that take turns with the calling one share its core, so that no turn waits for a core to wake."""
+    cores = os.sched_getaffinity(0)
+    _confine([0, *threads()], {ctypes.CDLL(None).sched_getcpu()})
+    try:
+        yield
+    finally:
+        _confine([0, *threads()], cores)
 
 
 def _confine(pids: Sequence[int], cores: set[int]) -> None:

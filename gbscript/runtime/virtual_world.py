@@ -73,8 +73,7 @@ class VirtualWorld(World):
 
     @property
     def drops_draws(self) -> bool:
-        state = self.clock.scheduler.state
-        return bool(state.now < state.draws_from)
+        return self.clock.drops_draws
 
     @property
     def missed_draws(self) -> bool:
