@@ -102,6 +102,9 @@ def update_index(run_folder: Path, run: Entry, just_begun: bool = False) -> str 
             index = read_index(folder)
             case = index.case_of(place, run["script"]) if index else None
             if index is None or case is None:
+                only_repeats = index and {str(other.script) for other in index.cases} == {run["script"]}
+                if only_repeats and just_begun and folder == run_folder:  # its verdict would pass for this run's
+                    (folder / INDEX).unlink()
                 continue
             known = case.verdict.started or index.started
             if run["started"] > known or (run["started"] == known and case.verdict.status == "unfinished"):

@@ -155,8 +155,6 @@ class Results:
             if path in keep:
                 if self._earlier.pop(name, None) is None:
                     self._inputs.add(path)
-            elif name == INDEX and not is_foreign_page(path):  # it speaks of earlier runs
-                path.unlink(missing_ok=True)
             elif name.endswith(_PARTIAL) or self._earlier.get(name, {}).get("by") == "gbscript":
                 with contextlib.suppress(OSError):
                     path.unlink()
