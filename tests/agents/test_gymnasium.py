@@ -18,6 +18,7 @@ from gbscript.agents.gymnasium import ScriptEnv
 from gbscript.errors import InvalidInput, StepFailure
 from gbscript.x11.capture import ScreenGrabber
 from tests.agents.episodes import PACMAN, expected, frames
+from tests.support.harness import descendants
 
 FIFTEEN = Path(__file__).parents[2] / "examples/fifteen/fifteen.gbs.yaml"
 
@@ -62,7 +63,7 @@ def test_a_crashed_game_is_an_error_and_the_next_reset_works():
         env.reset(seed=0)
         with pytest.raises(InvalidInput, match="no action 4"):
             env.step(4)
-        (game,) = [child for child in psutil.Process().children(recursive=True) if "--seed=0" in child.cmdline()]
+        (game,) = descendants("--seed=0")
         game.kill()
         with pytest.raises(StepFailure, match=r"killed by signal 9|has closed"):
             env.step(0)
@@ -149,7 +150,7 @@ def test_nothing_of_an_episode_reaches_the_next_on_a_kept_display(workspace):
         return {p.pid for p in found if word in p.info["cmdline"] and mark in p.info["environ"]}
 
     def server():
-        (found,) = [child for child in psutil.Process().children(recursive=True) if child.name() == "Xvfb"]
+        (found,) = descendants("Xvfb")
         return found
 
     mark = workspace.mark

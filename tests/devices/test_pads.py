@@ -10,12 +10,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 import gbscript
 from gbscript.pads.layout import FACE_BUTTONS
-from tests.support.harness import eventually
+from tests.support.harness import descendants, eventually
 
 GAMES = Path(__file__).with_name("games")
 PYGAME, READER = (f"{sys.executable} {GAMES / name}" for name in ("pygame_pads.py", "joystick_reader.py"))
@@ -119,11 +118,11 @@ def test_a_kill_lets_go_of_the_pad(workspace, victim, clock):
     """)
     run, log = workspace.start("run", "test.gbs.yaml", "--out", workspace.out), workspace.out / "game.log"
     folder, *_, library = eventually(lambda: log.exists() and [w for w in log.read_text().split() if "pads" in w])
-    eventually(lambda: any(child.name() == "sleep" for child in psutil.Process(run.pid).children(recursive=True)))
+    eventually(lambda: descendants("sleep", run.pid))
     environment = {"GBSCRIPT_PADS": folder, "LD_PRELOAD": library, "PYTHONUNBUFFERED": "1"}
     reader = subprocess.Popen(READER.split(), env=environment, stdout=subprocess.PIPE, text=True)
     first = list(itertools.takewhile(lambda line: line != "first axis 7 0\n", reader.stdout))
-    dispatcher = next(c for c in psutil.Process(run.pid).children() if "dispatcher" in c.cmdline()[-1])
+    (dispatcher,) = descendants("gbscript.timeline.dispatcher", run.pid)
     (run if victim == "run" else dispatcher).send_signal(signal.SIGKILL)
     run.communicate()
     eventually(lambda: not workspace.processes())

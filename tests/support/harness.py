@@ -35,6 +35,13 @@ def marked_processes(mark):
     return [p.pid for p in psutil.process_iter(["environ"]) if mark in (p.info["environ"] or ())]
 
 
+def descendants(word, pid=None):
+    """The processes under one, by default this, with a word in their command. Others may end while they are listed."""
+    under = {child.pid for child in psutil.Process(pid).children(recursive=True)}
+    live = psutil.process_iter(["cmdline"], ad_value=())
+    return [p for p in live if p.pid in under and word in (p.info["cmdline"] or ())]
+
+
 def probe_events(log):
     """The input events in a probe's log."""
     lines = Path(log).read_text().splitlines(keepends=True) if Path(log).exists() else []
