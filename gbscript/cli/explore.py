@@ -91,10 +91,12 @@ def explore_command(
             folder.write(path.name, script_for(name, words, path).encode())
             script = _checked(path, variables)
         section = script.sections.get("explore")
-        folder.record.has_goal = bool(section and "goal" in section.arguments.items)
+        aims = {"goal", "maximize"}.intersection(section.arguments.items if section else ())
+        folder.record.has_goal = "goal" in aims
         folder.record.strategy, folder.record.seed = strategy.value, seed
         plan = Plan(script.path, variables, Conditions(not no_sandbox, timeout_scale), seconds, cluster=cluster)
         plan.episodes, plan.findings = episodes or math.inf, max_findings or math.inf
+        plan.has_aim = bool(aims)
         plan.shrink_seconds = min(max(seconds / 3, _SHRINK_SECONDS[0]), _SHRINK_SECONDS[1])
         plan.jobs = jobs or (1 if cluster is None else _JOBS_ON_A_CLUSTER)
         status = follow(Explorer(plan, folder), folder, as_json)

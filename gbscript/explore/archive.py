@@ -50,7 +50,6 @@ class Archive:
     credit: int = FULL_CREDIT
     shortcuts: tuple[int, int] = 0, 0
     """How many were tried, and how many led where the map said."""
-    has_aim: bool = False
     setbacks: int = 0
     """The climbs since the best score last rose."""
     gainful: Route = ()
@@ -71,7 +70,7 @@ class Archive:
             return episode
         near = {n: entry for n, entry in self.entries.items() if entry.arrival.time < LONGEST_ROUTE or not n}
         episode.has_slope = len({entry.arrival.score for entry in near.values()}) > 1
-        share = max(0.9 * 0.98**self.setbacks, 0.3) if self.has_aim else max(0.6 * 0.93**self.setbacks, 0.1)
+        share = max(0.9 * 0.98**self.setbacks, 0.3) if episode.has_aim else max(0.6 * 0.93**self.setbacks, 0.1)
         if episode.has_slope and not at_random and chance.random() < share:
             # The best place may be a moment before the hero's death, so the climb begins somewhat earlier.
             route = self.route_to(_leader(near, chance.choice(_HASTE)))
@@ -123,7 +122,7 @@ class Archive:
             self.shortcuts = self.shortcuts[0] + 1, self.shortcuts[1] + report.shortcut_worked
         self.setbacks = (self.setbacks + assignment.climbing) * (self.best_score == best)
         self.gainful = self.gainful if self.best_score == best else report.gainful[-_MOST_GAINFUL:]
-        self.routes[self.episodes], self.credit, self.has_aim = report.route, report.credit, report.has_aim
+        self.routes[self.episodes], self.credit = report.route, report.credit
         self.episodes += 1
         self._trim()
         return pictures

@@ -15,9 +15,9 @@ import cv2
 from gbscript.errors import Fault, WindowGone
 from gbscript.explore import screens
 from gbscript.explore.game import Conditions, Game, GameOver, game_of
-from gbscript.explore.moves import MILLISECOND, NEXT_WINDOW, REST, SECOND, TAP, Move, Route
+from gbscript.explore.moves import BEAT, REST, SECOND, TAP, Move, Route
 from gbscript.explore.odometer import Odometer
-from gbscript.explore.player import BEAT, LIKELY, USUAL_BUTTONS, USUAL_KEYS, Choices, Player
+from gbscript.explore.player import LIKELY, USUAL_BUTTONS, USUAL_KEYS, Choices, Player
 from gbscript.explore.screen_map import END, ScreenMap
 from gbscript.geometry import Box, Image
 from gbscript.steps.agent_loop.actions import ActionReader
@@ -26,8 +26,6 @@ from gbscript.suite.job import Job
 GOAL = "goal"
 _OPENING = Move(rest=BEAT)
 """The move from the end of the set-up to cell 0."""
-GLANCE = 100 * MILLISECOND
-"""A tile is steady if it is the same at the end of a move and this long before."""
 _STILL_BEATS, _STUDY_BEATS = 6, 11
 """How long a new screen is watched: for a clock to tick once, and if anything moves, twice."""
 FULL_CREDIT, _STUDY_SHARE = 12 * SECOND, 0.2
@@ -35,7 +33,7 @@ FULL_CREDIT, _STUDY_SHARE = 12 * SECOND, 0.2
 LONGEST_ROUTE = 600 * SECOND
 """A cell that takes longer to reach is not returned to."""
 _LONGEST_CLIMB = 60 * SECOND
-"""With no goal, a climb ends after this long, since a view may scroll by itself for ever."""
+"""With no aim, a climb ends after this long, since a view may scroll by itself for ever."""
 _MOST_IN_VAIN = 100
 """An episode ends after this many moves in a row that did nothing."""
 _THUMBNAIL_WIDTH = 240
@@ -68,6 +66,8 @@ class Assignment:
     conditions: Conditions
     deadline: float
     known_to_freeze: bool = False
+    has_aim: bool = False
+    """The script has a `goal` or a `maximize`."""
     cell: int = 0
     route: Route = ()
     digest: int | None = None
@@ -117,8 +117,6 @@ class Report:
     """The route gave another frame than before."""
     shortcut_worked: bool = False
     gainful: Route = ()
-    has_aim: bool = False
-    """The script has a `goal` or a `maximize`."""
     ending: Ending | None = None
     warning: str | None = None
 
@@ -157,7 +155,7 @@ class Episode:
         self._odometer = None if game.settings.maximize else Odometer()
         self._best, self._best_at = -math.inf, 0
         self._game, self._assignment, self._chance = game, assignment, random.Random(assignment.seed)
-        self._report = Report(credit=assignment.credit, has_aim=bool(game.settings.goal or game.settings.maximize))
+        self._report = Report(credit=assignment.credit)
         self._trail: list[tuple[int, int]] = []
         """Each cell that play stood in, with the length of the route there."""
         self._move: Move | None = None
@@ -210,7 +208,7 @@ class Episode:
                 game.play(move)
                 if follows_view or not self._odometer:
                     self._score(move)
-        same = _digest(screens.reduced(game.frame(), game.settings.mask)) == assignment.digest
+        same = _digest(game.reduced_frame()) == assignment.digest
         if hurry and (world.missed_draws or not same):
             world.needs_all_draws = True
             game.begin(assignment.known_to_freeze)
@@ -233,7 +231,7 @@ class Episode:
     def _play_on(self) -> None:
         assignment, game = self._assignment, self._game
         player, began = Player(self._choices(), self, self._chance), game.elapsed
-        longest = LONGEST_ROUTE if game.settings.goal or not assignment.climbing else _LONGEST_CLIMB
+        longest = LONGEST_ROUTE if assignment.has_aim or not assignment.climbing else _LONGEST_CLIMB
         while self._in_vain < _MOST_IN_VAIN:
             gesture = player.wild if self._chance.random() < assignment.wildness else player.thorough
             for move in player.climbing() if assignment.climbing else gesture():
@@ -242,10 +240,13 @@ class Episode:
                 if game.elapsed > min(since + assignment.length, began + longest):
                     return
 
-    def _score(self, move: Move, frame: Image | None = None) -> float | None:
+    def _score(self, move: Move, reduced: Image | None = None) -> float | None:
         """Returns the score after a move, and notes whether the move raised it."""
         game = self._game
-        score = self._odometer.follow(game.frame() if frame is None else frame) if self._odometer else game.score()
+        if self._odometer:
+            score: float | None = self._odometer.follow(game.reduced_frame() if reduced is None else reduced)
+        else:
+            score = game.score()
         if score is not None and score > self._best:
             # A tap scrolls the view too, but a route of taps makes every return slow.
             self.gainful += [move] * (self._best > -math.inf and not (self._odometer and move.rest))
@@ -265,17 +266,10 @@ class Episode:
 
     def _look(self, move: Move, observed: bool = True) -> screens.Screen:
         """Plays a move, and returns the steady screen that it ends in."""
-        game, observed = self._game, observed and self._game.settings.observe is not None
-        try:
-            early = game.play(move._replace(observed=observed), GLANCE)
-            self._frame = game.frame()
-        except WindowGone:
-            early = game.play(Move(rest=BEAT, action=NEXT_WINDOW, observed=observed), GLANCE)
-            self._frame = game.frame()
-        assert early is not None
-        earlier, later = (screens.reduced(frame, game.settings.mask) for frame in (early, self._frame))
-        self._arrival = Arrival(len(game.route), game.elapsed, self._score(move, self._frame), _digest(later))
-        return screens.screen_of(earlier, later)
+        game = self._game
+        self._frame, reduced, screen = game.look(move._replace(observed=observed and game.settings.observe is not None))
+        self._arrival = Arrival(len(game.route), game.elapsed, self._score(move, reduced), _digest(reduced))
+        return screen
 
     def _step(self, move: Move) -> None:
         """Plays a move, and notes in the map where it led."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import shutil
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from PIL import Image as Pillow
 from gbscript.checker.loading import load_script
 from gbscript.errors import Fault, StepFailure
 from gbscript.explore import screens
-from gbscript.explore.episode import GLANCE, GOAL, Ending, thumbnail
+from gbscript.explore.episode import GOAL, Ending, thumbnail
 from gbscript.explore.game import Conditions, Game, GameOver, game_of
 from gbscript.explore.moves import SECOND, Move, Route, duration, presses, tidy
 from gbscript.explore.screen_map import ScreenMap
@@ -131,12 +130,10 @@ class Trials:
         game, places = self._game, list[Hashable]()
         with contextlib.suppress(GameOver, StepFailure):
             game.begin(self._ending.kind == "freeze")
-            early = game.frame()
-            for before, move in itertools.pairwise((Move(), *route[:-1], None)):
-                screen = screens.screen_of(*(screens.reduced(f, game.settings.mask) for f in (early, game.frame())))
-                places.append(((known.alike(screen) or [known.add(screen, [])])[0], before and before.stays_down))
-                if move and (glimpse := game.play(move, GLANCE)) is not None:
-                    early = glimpse
+            screen = screens.screen_of(*[game.reduced_frame()] * 2)
+            for before in (Move(), *route[:-1]):
+                screen = game.look(before).screen if places else screen
+                places.append(((known.alike(screen) or [known.add(screen, [])])[0], before.stays_down))
         return places
 
     def film(self, route: Route, path: Path) -> str | None:

@@ -50,6 +50,7 @@ class Plan:
     shrink_seconds: float = 120
     jobs: int = 1
     cluster: str | None = None
+    has_aim: bool = False
 
 
 class Explorer:
@@ -114,6 +115,7 @@ class Explorer:
                 record.strategy == "random",
                 conditions=plan.conditions,
                 deadline=self._deadline,
+                has_aim=plan.has_aim,
                 known_to_freeze=any(found.kind == "freeze" for found in record.findings),
             )
             job = self._job(play_episode, self._folder.path / "episode", assignment)
@@ -160,7 +162,7 @@ class Explorer:
         for number in before - archive.entries.keys():
             (self._folder.path / SCREENS / f"{number}.jpg").unlink(missing_ok=True)
         record.episodes, record.screens = archive.episodes, len(archive.entries)
-        record.best_score = archive.best_score if archive.has_aim else None
+        record.best_score = archive.best_score if self._plan.has_aim else None
         record.game_seconds = round(record.game_seconds + report.time / SECOND, 3)
         record.progress = record.progress[:: 1 + (len(record.progress) >= _MOST_POINTS)]
         record.progress.append((record.seconds, record.screens))

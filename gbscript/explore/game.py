@@ -9,10 +9,11 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gbscript.errors import Fault, InvalidInput, StepFailure, WindowGone
-from gbscript.explore.moves import NEXT_WINDOW, SECOND, Control, Move, Route, duration, route_of
+from gbscript.explore import screens
+from gbscript.explore.moves import BEAT, MILLISECOND, NEXT_WINDOW, SECOND, Control, Move, Route, duration, route_of
 from gbscript.geometry import Image
 from gbscript.language.values import brief
 from gbscript.runtime.session import Session
@@ -28,6 +29,8 @@ _QUICK_HANG, _LONGEST_QUICK_HANG = 2.0, 100.0
 """The hang_timeout, in seconds, of a game that is known to freeze. A finding's script has the full one."""
 WINDOW_SECONDS = 10.0
 """How long a game whose window has closed may take to end, or to open another."""
+_GLANCE = 100 * MILLISECOND
+"""A tile is steady if it is the same at the end of a move and this long before."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,14 @@ class Conditions:
 
     sandbox: bool = True
     timeout_scale: float = 1.0
+
+
+class Sight(NamedTuple):
+    """What shows at the end of a move."""
+
+    frame: Image
+    reduced: Image
+    screen: screens.Screen
 
 
 class GameOver(Exception):
@@ -81,14 +92,28 @@ class Game:
     def frame(self) -> Image:
         return self._world.observe()
 
+    def reduced_frame(self) -> Image:
+        return screens.reduced(self.frame(), self.settings.mask)
+
+    def look(self, move: Move) -> Sight:
+        """Plays a move, and goes on to the game's next window if that closes the current one."""
+        try:
+            early, frame = self.play(move, glance=True), self.frame()
+        except WindowGone:
+            onward = Move(rest=BEAT, action=NEXT_WINDOW, observed=move.observed)
+            early, frame = self.play(onward, glance=True), self.frame()
+        assert early is not None
+        reduced = screens.reduced(frame, self.settings.mask)
+        return Sight(frame, reduced, screens.screen_of(early, reduced))
+
     def finish(self) -> None:
         """Lets go of everything, and looks for faults as at the end of a script."""
         with contextlib.suppress(WindowGone):
             self._send(Move())
         self._world.verify()
 
-    def play(self, move: Move, glance: int | None = None) -> Image | None:
-        """Plays a move. Returns the frame from `glance` before its end, if that is given."""
+    def play(self, move: Move, glance: bool = False) -> Image | None:
+        """Plays a move. With `glance`, returns the reduced frame from shortly before its end."""
         if move.action:
             self.act(move)
         else:
@@ -102,9 +127,9 @@ class Game:
         except StepFailure:  # the click is off the screen, or would reach another program
             self.route[-1] = move._replace(held=(), hold=0, rest=end - start, aim=())
             self._send(Move())
-        if glance is not None:
-            self._run_until(end - glance)
-            early = self.frame()
+        if glance:
+            self._run_until(end - _GLANCE)
+            early = self.reduced_frame()
         self._run_until(end)
         if move.observed and self.settings.observe:
             self._observe(self.settings.observe)

@@ -13,6 +13,8 @@ MILLISECOND, SECOND = 1000, 1_000_000
 TAP = round(DEFAULT_HOLD * SECOND)
 REST = 160 * MILLISECOND
 """The pause after a tap. Shrinking cuts no wait below it, so that a script does not depend on a single frame."""
+BEAT = 200 * MILLISECOND
+"""The time between two choices while a key is held."""
 NEXT_WINDOW = "<next window>"
 """The action that turns to a game's new window, once the current one has closed."""
 

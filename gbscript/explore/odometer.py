@@ -10,8 +10,8 @@ import numpy as np
 
 from gbscript.geometry import Image
 
-_SIZE, _REACH = (160, 120), 28
-"""Pixels: the reduced frame, and the largest shift that is found in it."""
+_REACH = 28
+"""The largest shift that is found, in pixels of the reduced frame."""
 _MIDDLE = slice(_REACH, -_REACH), slice(_REACH, -_REACH)
 _SURE, _CUT = 0.6, 0.35
 """The match above which a shift is believed, and below which the view has jumped, as when the hero dies."""
@@ -29,9 +29,9 @@ class Odometer:
         self._first: Any = None
         self._place, self._light = np.zeros(2), 0.0
 
-    def follow(self, frame: Image) -> float:
+    def follow(self, reduced: Image) -> float:
         """Returns how many windows the view is from where it stood after the last cut."""
-        gray = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), _SIZE, interpolation=cv2.INTER_AREA).astype("f4")
+        gray = cv2.cvtColor(reduced, cv2.COLOR_RGB2GRAY).astype("f4")
         # Only fine detail is compared, so that the ground counts for more than the far background.
         last, self._last = self._last, gray - cv2.blur(gray, (9, 9))
         match, shift = 0.0, np.zeros(2)
@@ -46,7 +46,7 @@ class Odometer:
         self._place = self._place + shift * (match > _SURE)
         if match < _CUT or fades:
             self._first, self._place = self._last, np.zeros(2)
-        elif match < 1 and self._first[_MIDDLE].std() > 1:
+        elif match < 1 and self._place.any() and self._first[_MIDDLE].std() > 1:
             # A jump back to the start is no cut if the level looks much the same everywhere.
             again, shift = _shift(self._first, self._last)
             self._place = shift if again > max(match, _SURE) else self._place
@@ -56,4 +56,4 @@ class Odometer:
 def _shift(earlier: Any, later: Any) -> tuple[float, Any]:
     """Returns how well the middle of a frame shows in a later one, and by how many windows it has moved."""
     _, match, _, corner = cv2.minMaxLoc(cv2.matchTemplate(later, earlier[_MIDDLE], cv2.TM_CCOEFF_NORMED))
-    return match, (np.array(corner) - _REACH) / _SIZE
+    return match, (np.array(corner) - _REACH) / later.shape[::-1]

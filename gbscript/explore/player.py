@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from gbscript.explore.moves import MILLISECOND, REST, TAP, Control, Move
+from gbscript.explore.moves import BEAT, REST, TAP, Control, Move
 from gbscript.explore.screen_map import ANY_CLICK, ANY_SCENE, END, ScreenMap
 from gbscript.geometry import Box
 from gbscript.pads.layout import BUTTONS, pad_name
@@ -31,8 +31,6 @@ USUAL_BUTTONS: Mapping[tuple[str, ...], float] = {
 """The same for a script with a gamepad."""
 _GUESS_WEIGHT = 3
 """The number of tries that count for as much as a guess."""
-BEAT = 200 * MILLISECOND
-"""The time between two choices while a key is held."""
 _NEAR_CELLS, _DISCOUNT = 40, 0.9
 """How many cells are searched for an untried move, and what each move on the way there leaves of its worth."""
 _LEFT, _RIGHT = ("button", "left"), ("button", "right")

@@ -47,7 +47,6 @@ class Shrinker:
         before = None
         while before != self.best:
             before = self.best
-            self._keeps(map(_brief, self.best))
             self._in_chunks(lambda moves: ())
             self._keeps(map(_brief, self.best))
             self._in_chunks(_as_wait)

@@ -72,8 +72,7 @@ class TimelineRunner:
         self._progress(now - self._playback.zero, self._length)
         problem = None
         try:
-            self._ctx.desktop.area(patient=False)  # waiting would make the next screenshot late
-            self._ctx.desktop.claim_input()
+            self._ctx.desktop.claim_input(patient=False)  # waiting would make the next screenshot late
             self._window_seen = now
         except WindowGone as gone:
             problem = gone.message if now - self._window_seen > _WINDOW_GRACE else None

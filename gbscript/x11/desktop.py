@@ -137,9 +137,9 @@ class Desktop:
         return self._view
 
     @server_alive()
-    def view(self) -> View | None:
+    def view(self, patient: bool = True) -> View | None:
         """Returns what lies over the current window, having lowered other programs' windows on a private display."""
-        self.area()
+        self.area(patient)
         if self.current is None:
             return None
         view = self._view_of(self.current)
@@ -191,12 +191,12 @@ class Desktop:
             self.frame_before_input = self.capture(popups=True)
 
     @server_alive()
-    def claim_input(self) -> frozenset[int]:
+    def claim_input(self, patient: bool = True) -> frozenset[int]:
         """Focuses the current window on a private display; on a shared one, returns the windows that may get input.
 
-        A modal dialog gets the keys in the window's place.
+        A modal dialog gets the keys in the window's place. `patient` is as for `area`.
         """
-        if (view := self.view()) is None:
+        if (view := self.view(patient)) is None:
             return frozenset()
         takers = view.key_takers()
         if not self.private:

@@ -18,6 +18,8 @@ from gbscript.x11.connection import Address, Connection
 PACKET = 32
 """Bytes in every event and error, and in the header of a reply."""
 ERROR, REPLY = 0, 1
+_SENT = 0x80
+"""The flag in the type of an event that a client has sent."""
 _BUTTONS = 256
 PAD_CONTROLS = 512
 """The number of the first control that is a gamepad's."""
@@ -107,7 +109,7 @@ class RawConnection:
 
     def receive_any(self, *kinds: int) -> bytes:
         while (packet := self.receive())[0] not in kinds:
-            self.events_seen += 1
+            self.events_seen += packet[0] & ~_SENT != X.ClientMessage  # such as the answer to a ping
         return packet
 
     def ask(self, requests: bytes, count: int) -> list[bytes]:

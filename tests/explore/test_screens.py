@@ -74,5 +74,5 @@ def test_the_view_is_followed_along_a_level_and_back_to_its_start():
         return pixels
 
     odometer = Odometer()
-    scores = [odometer.follow(view(x)) for x in (*range(0, 529, 48), 0, 48)]
+    scores = [odometer.follow(screens.reduced(view(x))) for x in (*range(0, 529, 48), 0, 48)]
     assert scores[-3:] == [pytest.approx(1.1, abs=0.05), 0, 0]
