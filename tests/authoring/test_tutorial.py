@@ -18,6 +18,6 @@ def test_the_tutorials_task_wins(workspace):
 
 
 def test_the_page_shows_the_whole_script_as_it_is():
-    page, script = (ROOT / "docs/first-task.md").read_text(), SCRIPT.read_text()
+    page, script = (ROOT / "docs/authoring.md").read_text(), SCRIPT.read_text()
     assert script in map(textwrap.dedent, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL))
     assert len(script.splitlines()) < 40
