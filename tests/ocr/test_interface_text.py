@@ -13,6 +13,7 @@ from tests.ocr.scenes import plain, write
 
 FACE = "DejaVuSans.ttf"
 DOCUMENTED_MISSES = 5
+DISPUTED = 20832, 20885, 24407, 24420, 25513, 28668, 30493, 30662
 
 
 def screen(name):
@@ -39,15 +40,19 @@ def test_a_sample_of_interface_text_is_found_and_gives_no_other_number(reader):
 
 @pytest.mark.parametrize(
     "seed",
-    [10229, 10425],
-    ids=["a separator lowers the trust in a number", "some rows of a line look like a number"],
+    [
+        pytest.param(10229, id="a separator lowers the trust in a number"),
+        pytest.param(10425, id="some rows of a line look like a number"),
+        pytest.param(23367, id="a separator takes in the first digit"),
+        pytest.param(29313, id="a plus looks like 4"),
+    ],
 )
 def test_lines_between_separators_are_read_once_and_whole(reader, seed):
     text, *_, picture = sample(seed, FACES)
     assert as_text(reader.read(picture)).strip("| ") == " ".join(text.split())
 
 
-@pytest.mark.parametrize(("seed", "faces"), [(369, TUNING_FACES), (20832, FACES), (20885, FACES)])
+@pytest.mark.parametrize(("seed", "faces"), [(369, TUNING_FACES), *((seed, FACES) for seed in DISPUTED)])
 def test_a_number_whose_readings_disagree_is_not_given_as_another(reader, seed, faces):
     text, *_, picture = sample(seed, faces)
     assert not has_another_number(as_text(reader.read(picture)), text)

@@ -40,6 +40,9 @@ COARSE_ROWS, COARSE_SHARE = 7, 0.55
 CIRCLE_WIDTH, CIRCLE_SHARE = 0.88, 0.9
 """A circle is this many heights wide or more, and its hull covers at most this share of its box."""
 
+SIGN_WIDTH, SIGN_ROWS = 0.2, (0.35, 0.65)
+"""In heights of a digit: the least length and greatest thickness of a minus sign, and the rows where it lies."""
+
 SOLID = 0.85
 """A piece that fills this share of its convex hull is a bar."""
 
@@ -81,6 +84,14 @@ class CharacterShape:
             return False
         hull = cv2.convexHull(cv2.findNonZero(self.ink))
         return cv2.contourArea(hull) <= CIRCLE_SHARE * (self.box.w - 1) * (self.box.h - 1)
+
+    @property
+    def touches_a_sign(self) -> bool:
+        """Whether it begins with a level stroke at half its height, which no digit does."""
+        if self.ink is None:
+            return False
+        rows = np.flatnonzero(self.ink[:, : max(2, round(SIGN_WIDTH * self.box.h))].any(axis=1)) / self.box.h
+        return bool(SIGN_ROWS[0] <= rows[0] and rows[-1] <= min(SIGN_ROWS[1], rows[0] + SIGN_WIDTH))
 
     def allows(self, digit: int) -> bool:
         return bool(self.distances[digit] <= CONTRADICTION * self.distance + ROUNDING)

@@ -32,8 +32,8 @@ UNLIKE_ANY_DIGIT = 6.0
 POINT_ROOM = 0.7
 """Digits with a point between them are less than this many heights apart, unless a space follows the point."""
 
-_WORDLIKE = re.compile("[A-Za-z][a-z]{2}")
-"""Such letters are taken for digits only if they have their exact forms. `Col` is much like `001`."""
+_WORDLIKE = re.compile("[A-Za-z][a-z]{2}|[$£€]")
+"""These are taken for digits only if they have their exact forms. `Col` is much like `001`, and `$` like 5."""
 _POINT_INSIDE = re.compile(r"\d[.,:]\d")
 _MARKS = ".,:;'\"-_=~‘’“”–—"
 _LIKE_A_DIGIT = r"[^\W\dFHKMNPRVWXY]"
@@ -114,6 +114,8 @@ def _is_borne_out(word: TextBox, shapes: list[CharacterShape], coarse: bool, dou
 
     Shapes and characters do not pair off, since characters touch and small letters count as marks.
     """
+    if word.text[0].isdecimal() and shapes and shapes[0].touches_a_sign:
+        return False
     if word.text.isdecimal() and len(shapes) == len(word.text):
         for digit, shape in zip(map(int, word.text), shapes, strict=True):
             if shape.distance > UNLIKE_ANY_DIGIT or (word.confidence < BEYOND_DOUBT and not shape.allows(digit)):

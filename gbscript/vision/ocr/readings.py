@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import itertools
 import re
 from collections.abc import Iterable
@@ -27,14 +26,17 @@ _LONG_WORD = 5
 _SAME_PLACE = 0.4
 """Words compete if they share this part of the smaller one's box."""
 
+_LETTER_AREA = 0.2
+"""The least area of a letter in small print, as a share of the square of its line's height."""
+
 _PIECE_HEIGHT = 0.75
 
 _OTHER_READING = 0.5
 _WIDTH_SLACK = 0.3
 """A word that loses its place is kept as another reading if it has this confidence, and this nearly the same width."""
 
-_LETTER = re.compile(rf"[^\W_]|{UNREADABLE}|[$£€¥](?=\d)|(?<=..)[!?]$")
-"""What counts as a letter when readings are compared. A price's sign does, or `s6` would beat `$6`."""
+_LETTER = re.compile(rf"[^\W_]|{UNREADABLE}|[$£€¥+](?=\d)|(?<=..)[!?]$")
+"""What counts as a letter when readings are compared. A number's sign does, or `48` would beat `+8`."""
 
 _SIGNS = set("+-*/=<>()?!%#$ ")
 """The marks that may be a label with no letter or digit."""
@@ -90,18 +92,19 @@ def best_words(readings: Iterable[Reading]) -> list[TextBox]:
     confidence = np.array([word.confidence for word, _ in offers])
     right, bottom, area = x + w, y + h, w * h
 
-    def overlapping(i: int) -> Indices:
+    def overlapping(i: int, by_a_letter: bool = False) -> Indices:
         across = np.minimum(right, right[i]) - np.maximum(x, x[i])
         down = np.minimum(bottom, bottom[i]) - np.maximum(y, y[i])
-        return np.flatnonzero((across > 0) & (across * down > _SAME_PLACE * np.minimum(area, area[i])))
+        least = _LETTER_AREA * np.minimum(h, h[i]) ** 2 if by_a_letter else _SAME_PLACE * np.minimum(area, area[i])
+        return np.flatnonzero((across > 0) & (across * down > least))
 
     places = [overlapping(i) for i in range(len(offers))]
     rivals = [[offers[j] for j in place] for place in places]
     merits = [_merit(*offer, others) for offer, others in zip(offers, rivals, strict=True)]
     tests = (_gives_way if reading.cropped else _lacks_a_space for _, reading in offers)
     beaten = np.array([test(offers[i][0], rivals[i]) for i, test in enumerate(tests)], bool)
-    sure = {r.line for _, r in offers if not r.cropped and r.letters >= _LONG_WORD and r.line.confidence >= SURE}
-    beaten |= np.array([any(_is_a_piece(word, line) for line in sure) for word, _ in offers], bool)
+    long = {r.line for _, r in offers if not r.cropped and r.letters >= _LONG_WORD and r.line.confidence >= DOUBT}
+    beaten |= np.array([any(_is_a_piece(word, line) for line in long) for word, _ in offers], bool)
     kept = []
     for i in sorted(range(len(offers)), key=lambda i: -merits[i]):
         if not beaten[i]:
@@ -110,31 +113,44 @@ def best_words(readings: Iterable[Reading]) -> list[TextBox]:
             # A doubtful reading of a large shape has no claim on the small print inside it, unless it says that too.
             beaten[places[i]] |= (h[i] <= 2 * h[places[i]]) | (confidence[i] >= np.minimum(confidence[places[i]], SURE))
             beaten[places[i]] |= [_bare(other.text) in _bare(word.text) for other, _ in rivals[i]]
+            beaten[places[i]] |= [len(other.text) <= 2 and word.confidence >= DOUBT for other, _ in rivals[i]]
+            if word.confidence >= SURE:  # a neighbour may have taken in its first or last character
+                for j in overlapping(i, by_a_letter=True):
+                    beaten[j] |= _reaches_into(offers[j][0], *offers[i])
     return kept
 
 
 def _is_disputed(word: TextBox, rivals: _Offers) -> bool:
-    """Returns whether another number was read in a number's place: more surely, more often, or with a minus sign."""
+    """Returns whether another number was read in a number's place. The surer the first, the surer that must be."""
     if word.confidence == 1 or not (own := NUMBER.findall(word.text)):
         return False
-    confidences = collections.defaultdict(list)
+    ours = max(other.confidence for other, _ in rivals if NUMBER.findall(other.text) == own and _fits(other, word))
     for other, _ in rivals:
-        if UNREADABLE not in other.text and len(other.text.lstrip("-")) == len(word.text.lstrip("-")):
-            confidences[tuple(NUMBER.findall(other.text))].append(other.confidence)
-    ours = confidences.pop(tuple(own), [1.0])
-    return any(
-        max(theirs) >= DOUBT
-        if numbers == (f"-{own[0]}",)
-        else max(theirs) > max(*ours, DOUBT) or (len(theirs) > len(ours) and max(ours) < BEYOND_DOUBT)
-        for numbers, theirs in confidences.items()
-        if list(map(len, numbers)) == list(map(len, own)) or numbers == (f"-{own[0]}",)
-    )
+        if UNREADABLE in other.text or not _fits(other, word) or (theirs := NUMBER.findall(other.text)) == own:
+            continue
+        least = DOUBT if theirs == [f"-{own[0]}"] else ours if ours >= BEYOND_DOUBT else _OTHER_READING
+        if other.confidence > least and len("".join(theirs)) >= len("".join(own)):
+            return True
+    return False
+
+
+def _fits(other: TextBox, word: TextBox) -> bool:
+    """Returns whether another reading covers no more than a word does, and a sign."""
+    return other.box.w <= word.box.w + word.box.h
+
+
+def _reaches_into(other: TextBox, word: TextBox, reading: Reading) -> bool:
+    """Returns whether a word that overlaps another is longer than what that one's reading has in its place."""
+    beside = [own for own in reading.words if own is not word and own.box.intersection(other.box)]
+    return any(map(str.isdigit, other.text)) and len(other.text) > sum(len(own.text) for own in beside)
 
 
 def _is_a_piece(word: TextBox, line: TextBox) -> bool:
-    """Returns whether a word was made of some rows of a line that was read more surely, as the foot of `%` gives 70."""
-    is_lower = word.box.h <= _PIECE_HEIGHT * line.box.h
-    return is_lower and line.confidence >= word.confidence and line.box.intersection(word.box) == word.box
+    """Returns whether a word was made of a part of a line, as the foot of `%` gives 70, and a comma 3."""
+    if len(word.text) == 1 and 2 * word.box.h <= line.box.h:
+        return bool(line.box.intersection(word.box))
+    is_lower, is_surer = word.box.h <= _PIECE_HEIGHT * line.box.h, line.confidence >= max(word.confidence, SURE)
+    return is_lower and is_surer and line.box.intersection(word.box) == word.box
 
 
 def _gives_way(word: TextBox, rivals: _Offers) -> bool:
