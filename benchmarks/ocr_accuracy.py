@@ -32,7 +32,7 @@ SCREENS = Path(__file__).with_name("ocr_screens")
 SLACK_PX = 4
 TALLEST_LINE_PX = 60
 
-INTERFACE_SEEDS = range(40_000, 43_000)
+INTERFACE_SEEDS = range(50_000, 53_000)
 """The reader was tuned on lower seeds."""
 
 

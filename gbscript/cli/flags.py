@@ -32,7 +32,7 @@ Scripts = Annotated[
 ]
 Assignments = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Override a variable. The value is read as YAML."),
+    typer.Option("--set", metavar="NAME=VALUE", help="Override a variable. Lists and mappings are YAML."),
 ]
 TimeoutScale = Annotated[
     float,

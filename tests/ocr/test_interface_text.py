@@ -13,7 +13,7 @@ from tests.ocr.scenes import plain, write
 
 FACE = "DejaVuSans.ttf"
 DOCUMENTED_MISSES = 5
-DISPUTED = 20832, 20885, 24407, 24420, 25513, 28668, 30493, 30662
+DISPUTED = 20832, 20885, 24407, 24420, 25010, 25513, 28668, 30493, 30662
 
 
 def screen(name):
@@ -44,6 +44,9 @@ def test_a_sample_of_interface_text_is_found_and_gives_no_other_number(reader):
         pytest.param(10229, id="a separator lowers the trust in a number"),
         pytest.param(10425, id="some rows of a line look like a number"),
         pytest.param(23367, id="a separator takes in the first digit"),
+        pytest.param(23768, id="the tip of a 4 is no minus"),
+        pytest.param(23042, id="some rows of a number do not dispute it"),
+        pytest.param(27024, id="thin letters are no segments"),
         pytest.param(29313, id="a plus looks like 4"),
     ],
 )

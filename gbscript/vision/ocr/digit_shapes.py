@@ -41,7 +41,7 @@ CIRCLE_WIDTH, CIRCLE_SHARE = 0.88, 0.9
 """A circle is this many heights wide or more, and its hull covers at most this share of its box."""
 
 SIGN_WIDTH, SIGN_ROWS = 0.2, (0.35, 0.65)
-"""In heights of a digit: the least length and greatest thickness of a minus sign, and the rows where it lies."""
+"""In heights of a digit: the least length of a minus sign, and the rows where it lies."""
 
 SOLID = 0.85
 """A piece that fills this share of its convex hull is a bar."""
@@ -87,11 +87,12 @@ class CharacterShape:
 
     @property
     def touches_a_sign(self) -> bool:
-        """Whether it begins with a level stroke at half its height, which no digit does."""
+        """Whether it begins with a level stroke at half its height. The tip of a 4 is lower, and grows upward."""
         if self.ink is None:
             return False
-        rows = np.flatnonzero(self.ink[:, : max(2, round(SIGN_WIDTH * self.box.h))].any(axis=1)) / self.box.h
-        return bool(SIGN_ROWS[0] <= rows[0] and rows[-1] <= min(SIGN_ROWS[1], rows[0] + SIGN_WIDTH))
+        stroke = self.ink[:, : max(3, round(SIGN_WIDTH * self.box.h))]
+        rows = np.flatnonzero(stroke.any(axis=1)) / self.box.h
+        return bool(SIGN_ROWS[0] <= rows[0] and rows[-1] <= SIGN_ROWS[1] and (stroke == stroke[:, :1]).all())
 
     def allows(self, digit: int) -> bool:
         return bool(self.distances[digit] <= CONTRADICTION * self.distance + ROUNDING)

@@ -51,7 +51,8 @@ def check_numbers(words: list[TextBox], candidate: Candidate) -> list[TextBox]:
     segments = joined_segments(candidate) if is_made_of_bars(candidate) else None
     # The thin strokes of a bitmap font fall apart into bars too, but not all of its digits have a segmented form.
     sure = bool(words) and all(word.confidence >= SURE for word in words)
-    if segments and (not sure or all(shape.digit for shape in segments.characters)):
+    labelled = any(word.text.isalpha() and len(word.text) > 3 for word in words)
+    if segments and (not (sure or labelled) or all(shape.digit for shape in segments.characters)):
         return _one_word_a_number([_spell(shape) for shape in segments.characters], segments)
     line = shapes_of(candidate)
     if not line.characters:

@@ -35,6 +35,9 @@ _OTHER_READING = 0.5
 _WIDTH_SLACK = 0.3
 """A word that loses its place is kept as another reading if it has this confidence, and this nearly the same width."""
 
+_RIVAL_MARGIN = 0.3
+"""A number that is not beyond doubt is unreadable if another was read in its place with this much less confidence."""
+
 _LETTER = re.compile(rf"[^\W_]|{UNREADABLE}|[$£€¥+](?=\d)|(?<=..)[!?]$")
 """What counts as a letter when readings are compared. A number's sign does, or `48` would beat `+8`."""
 
@@ -121,22 +124,22 @@ def best_words(readings: Iterable[Reading]) -> list[TextBox]:
 
 
 def _is_disputed(word: TextBox, rivals: _Offers) -> bool:
-    """Returns whether another number was read in a number's place. The surer the first, the surer that must be."""
+    """Returns whether another number was read in a number's place, about as surely or with a minus sign."""
     if word.confidence == 1 or not (own := NUMBER.findall(word.text)):
         return False
     ours = max(other.confidence for other, _ in rivals if NUMBER.findall(other.text) == own and _fits(other, word))
     for other, _ in rivals:
         if UNREADABLE in other.text or not _fits(other, word) or (theirs := NUMBER.findall(other.text)) == own:
             continue
-        least = DOUBT if theirs == [f"-{own[0]}"] else ours if ours >= BEYOND_DOUBT else _OTHER_READING
-        if other.confidence > least and len("".join(theirs)) >= len("".join(own)):
+        least = DOUBT if theirs == [f"-{own[0]}"] else ours - _RIVAL_MARGIN * (ours < BEYOND_DOUBT)
+        if other.confidence > max(least, _OTHER_READING) and len("".join(theirs)) >= len("".join(own)):
             return True
     return False
 
 
 def _fits(other: TextBox, word: TextBox) -> bool:
-    """Returns whether another reading covers no more than a word does, and a sign."""
-    return other.box.w <= word.box.w + word.box.h
+    """Returns whether another reading is of most of a word's rows, and of no more than the word and a sign."""
+    return other.box.w <= word.box.w + word.box.h and 2 * other.box.h > word.box.h
 
 
 def _reaches_into(other: TextBox, word: TextBox, reading: Reading) -> bool:
