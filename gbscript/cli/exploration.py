@@ -64,9 +64,8 @@ def _progress(record: Exploration) -> str:
 
 def _described(finding: Finding, folder: Folder) -> Text:
     is_route = finding.kind == GOAL
-    title = (
-        ("goal reached", "bold green") if is_route else (f"{finding.kind}: {printable(finding.signature)}", "bold red")
-    )
+    heading = f"{finding.kind}: {printable(finding.signature).removeprefix(f'{finding.kind} ')}"
+    title = ("goal reached", "bold green") if is_route else (heading, "bold red")
     doubt = {True: "", False: "; it did not come again", None: "; not yet played again or shrunk"}[finding.repeats]
     doubt += "; shrinking was cut short" * finding.cut_short
     lines = [*_shortened(finding.message.splitlines()), "", f"{plural(finding.inputs, 'input')}{doubt}:"]

@@ -68,10 +68,12 @@ def explore_command(
     from gbscript.explore.game import Conditions
     from gbscript.explore.scripts import script_for
     from gbscript.report.exploration import cases_of
-    from gbscript.report.junit import refuse_foreign_junit, write_junit
+    from gbscript.report.junit import write_junit
     from gbscript.results.explore_record import Exploration
     from gbscript.results.folder import default_folder
 
+    if junit:  # whatever happens from here on, no earlier result stands
+        write_junit(junit, cases_of(Path(), Exploration(name=_name_of(words)), Path(words[0])))
     seconds = _seconds(duration) if duration is not None else math.inf if episodes else _DEFAULT_SECONDS
     variables = read_assignments(assignments)
     is_script = words[0].lower().endswith((".yaml", ".yml")) or (len(words) == 1 and "--" not in sys.argv)
@@ -80,8 +82,6 @@ def explore_command(
     script = _checked(find_script(words[0]), variables) if is_script else None
     if not no_sandbox:
         _require_sandbox()
-    if junit:
-        refuse_foreign_junit(junit)
     name = script.name if script else _name_of(words)
     record = Exploration(name=name, strategy=strategy.value, seed=seed)
     place = out or default_folder(f"{name}-explore")
@@ -99,9 +99,11 @@ def explore_command(
         plan.has_aim = bool(aims)
         plan.shrink_seconds = min(max(seconds / 3, _SHRINK_SECONDS[0]), _SHRINK_SECONDS[1])
         plan.jobs = jobs or (1 if cluster is None else _JOBS_ON_A_CLUSTER)
-        status = follow(Explorer(plan, folder), folder, as_json)
-        if junit:
-            write_junit(junit, cases_of(folder.path, folder.record, script.path))
+        try:
+            status = follow(Explorer(plan, folder), folder, as_json)
+        finally:
+            if junit:
+                write_junit(junit, cases_of(folder.path, folder.record, script.path))
     raise typer.Exit(status)
 
 

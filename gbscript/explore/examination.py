@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import Image as Pillow
 
@@ -21,6 +22,7 @@ from gbscript.explore.scripts import ScriptWriter
 from gbscript.explore.shrinker import Shrinker
 from gbscript.results.explore_record import Finding
 from gbscript.results.folder import REPORT, written_whole
+from gbscript.results.record import Entry
 from gbscript.runtime.options import Options
 from gbscript.runtime.session import run_script
 from gbscript.suite.job import Job
@@ -36,6 +38,14 @@ class Case:
     seconds: float
     """For shrinking."""
     map: ScreenMap
+
+
+class Examined(NamedTuple):
+    finding: Finding
+    """It `repeats` only if its script gave the same fault when it was run."""
+    route: Route
+    error: Entry | None
+    """How the script failed, as in run.json."""
 
 
 def write_script(job: Job, ending: Ending, route: Route, sandbox: bool) -> Finding:
@@ -56,8 +66,7 @@ def write_script(job: Job, ending: Ending, route: Route, sandbox: bool) -> Findi
     )
 
 
-def examine(job: Job) -> tuple[Finding, Route]:
-    """Returns the finding, which `repeats` only if its script gave the same fault when it was run."""
+def examine(job: Job) -> Examined:
     case: Case = job.settings
     trials = Trials(game_of(job, case.conditions), case.ending)
     whole = tidy(case.ending.route)
@@ -71,29 +80,24 @@ def examine(job: Job) -> tuple[Finding, Route]:
         shrunk = not shrinker.cut_short
     for route in dict.fromkeys(candidates):
         finding = write_script(job, case.ending, route, case.conditions.sandbox)
-        finding.repeats, finding.report = _script_repeats(job, case, finding, trials), f"{_RUN}/{REPORT}"
+        error = _error_of_script(job, case.conditions)
+        finding.repeats, finding.report = trials.comes_again(error), f"{_RUN}/{REPORT}"
         if finding.repeats:
+            finding.message = error["message"] if error else finding.message
             finding.cut_short = not shrunk or route != candidates[0]
             finding.replay = trials.film(route, job.out / _REPLAY)
             break
-    return finding, route
+    return Examined(finding, route, error)
 
 
-def _script_repeats(job: Job, case: Case, finding: Finding, trials: Trials) -> bool:
+def _error_of_script(job: Job, conditions: Conditions) -> Entry | None:
     shutil.rmtree(job.out / _RUN, ignore_errors=True)
-    options = Options(variables=job.variables, timeout_scale=case.conditions.timeout_scale)
+    options = Options(variables=job.variables, timeout_scale=conditions.timeout_scale)
     record = run_script(job.out / SCRIPT, job.out / _RUN, options)
     if record.data["status"] == "interrupted":
         raise KeyboardInterrupt
-    error = record.data["error"]
-    if finding.kind == GOAL or not error:
-        return finding.kind == GOAL and not error
-    if finding.kind == "assert":
-        repeats = error["message"].partition("\n")[0] in trials.assertions
-    else:
-        repeats = (error.get("fault") or {}).get("signature") == finding.signature
-    finding.message = error["message"] if repeats else finding.message
-    return repeats
+    error: Entry | None = record.data["error"]
+    return error
 
 
 class Trials:
@@ -101,8 +105,16 @@ class Trials:
 
     def __init__(self, game: Game, ending: Ending) -> None:
         self._game, self._ending = game, ending
-        self.assertions = {ending.message.partition("\n")[0]}
+        self._assertions = {ending.message.partition("\n")[0]}
         """How the failing step of an `assert` fault has put it."""
+
+    def comes_again(self, error: Entry | None) -> bool:
+        """Tells whether a script that ended with this error, or with none, has come to the ending."""
+        if self._ending.kind == GOAL or not error:
+            return self._ending.kind == GOAL and not error
+        if self._ending.kind == "assert":
+            return error["message"].partition("\n")[0] in self._assertions
+        return bool((error.get("fault") or {}).get("signature") == self._ending.signature)
 
     def play(self, route: Route, meanwhile: contextlib.AbstractContextManager[object] | None = None) -> Route | None:
         """Returns the moves up to the ending, or None if it does not come."""
@@ -122,7 +134,7 @@ class Trials:
             game.finish()
         except Fault as fault:
             if reached := game.ctx.hide(fault.signature) == self._ending.signature:
-                self.assertions.add(game.ctx.hide(fault.message).partition("\n")[0])
+                self._assertions.add(game.ctx.hide(fault.message).partition("\n")[0])
         return (tidy(game.route) or (Move(),)) if reached else None
 
     def places(self, route: Route, known: ScreenMap) -> list[Hashable]:

@@ -20,6 +20,7 @@ from gbscript.explore.moves import SECOND
 from gbscript.language.diagnostics import diagnostics_of
 from gbscript.report.exploration import write_exploration_page
 from gbscript.results.explore_record import SCREENS, Finding, MappedScreen
+from gbscript.results.record import Entry
 from gbscript.suite.job import Job, Outcome
 from gbscript.suite.workers import Workers
 
@@ -31,6 +32,7 @@ _MOST_WARNINGS, _MOST_POINTS = 10, 400
 _SAVING_SHARE = 0.03
 """The most of the time that goes on saving. A new finding is saved at once."""
 _DEAD_END_TRIES = 20
+_NO_EFFECT = "no input led to another screen; check `keys`, `clicks` and `actions`, or go further in the set-up"
 _DOES_NOT_REPEAT = (
     "the game does not repeat: the same inputs gave another frame, so earlier screens cannot be returned to for sure, "
     "and a finding may not come again. It may depend on a file outside its home, the network or racing threads; "
@@ -64,6 +66,8 @@ class Explorer:
         self._episodes: collections.deque[tuple[Future[Outcome], Assignment]] = collections.deque()
         self._examinations: dict[Future[Outcome], Finding] = {}
         self._untried: dict[str, list[Ending]] = collections.defaultdict(list)
+        self._renamed: set[str] = set()
+        """The scripts of the findings that have taken another signature, as when the line of an error has moved."""
         self._errors, self._next_save = 0, 0.0
         self._began = time.monotonic() - self.record.seconds
 
@@ -75,7 +79,8 @@ class Explorer:
             with Workers(self._plan.jobs, self._plan.cluster) as self._workers:
                 if self._given:
                     self._take_given(*self._given)
-                for earlier in filter(None, [*record.findings, record.route]):
+                mended = [found for found in record.mended if not self._standing(found.signature)]
+                for earlier in filter(None, [*record.findings, *mended, record.route]):
                     if earlier not in self._examinations.values():
                         self._examine(earlier, self._endings[earlier.signature])
                 while self._examinations and not self._workers.interruptions:
@@ -83,6 +88,9 @@ class Explorer:
                 while self._hand_out() and not self._workers.interruptions:
                     yield from self._collect()
                 finished = not self._workers.interruptions
+            if finished and record.screens == 1 and not record.findings:
+                self._warn(_NO_EFFECT)
+                yield f"warning: {_NO_EFFECT}"
         finally:
             record.status = "finished" if finished else "interrupted"
             self._save()
@@ -177,10 +185,13 @@ class Explorer:
         if time.monotonic() > self._next_save:
             self._save()
 
+    def _standing(self, signature: str) -> Finding | None:
+        return next((f for f in (*self.record.findings, self.record.route) if f and f.signature == signature), None)
+
     def _add(self, ending: Ending) -> None:
         """Counts an ending. The first with its signature gets its script at once, and is then examined."""
         record = self.record
-        if known := next((f for f in (*record.findings, record.route) if f and f.signature == ending.signature), None):
+        if known := self._standing(ending.signature):
             known.times += 1
             if not known.repeats and (known.times <= _MOST_EXAMINATIONS or known.kind == GOAL):
                 self._untried[known.signature].append(ending)
@@ -217,11 +228,11 @@ class Explorer:
             self._warn(f"{finding.script} could not be tried: {diagnostics_of(outcome.error)[0].message}")
             finding.repeats = False
         else:
-            result, route = outcome.result
+            result, route, error = outcome.result
             if finding.repeats and not result.repeats:
-                self._gone(finding)
-                yield f"{'the route no longer works' if finding.kind == GOAL else 'mended'}: {finding.signature}"
+                yield from self._changed(finding, error)
                 return
+            self._reopen(finding)
             finding.message, finding.inputs, finding.steps = result.message, result.inputs, result.steps
             finding.report, finding.replay = (name and f"{place}/{name}" for name in (result.report, result.replay))
             finding.repeats, finding.cut_short = result.repeats, result.cut_short
@@ -231,13 +242,31 @@ class Explorer:
         if finding.repeats is not None and finding in (*record.findings, record.route):
             yield finding
 
-    def _gone(self, finding: Finding) -> None:
+    def _changed(self, finding: Finding, error: Entry | None) -> Iterator[str]:
+        """Deals with an earlier finding whose script now ends otherwise. It is mended only if the script passes."""
+        record, fault = self.record, error and error.get("fault")
         if finding.kind == GOAL:
-            self.record.route = None
-        else:
-            self.record.findings.remove(finding)
-            self.record.mended.append(finding)
+            record.route = None
+            yield "the route no longer works"
+        elif fault and not self._standing(fault["signature"]) and finding.script not in self._renamed:
+            self._renamed.add(finding.script)
+            ending = replace(self._endings[finding.signature], kind=fault["kind"], signature=fault["signature"])
+            self._endings[ending.signature] = ending
+            finding.kind, finding.signature, finding.cut_short = ending.kind, ending.signature, False
+            self._reopen(finding)
+            self._examine(finding, ending)
+        elif error and finding in record.findings:
+            self._warn(f"{finding.script} now fails in another way: {error['message'].splitlines()[0]}")
+        elif finding in record.findings:
+            record.findings.remove(finding)
+            record.mended.append(finding)
+            yield f"mended: {finding.signature}"
         self._save()
+
+    def _reopen(self, finding: Finding) -> None:
+        if finding in self.record.mended and not self._standing(finding.signature):
+            self.record.mended.remove(finding)
+            self.record.findings.append(finding)
 
     def _save(self) -> None:
         began, record, screen_map = time.monotonic(), self.record, self._archive.map

@@ -23,6 +23,8 @@ _SHELL_SIGNAL_BASE = 128
 """A shell reports a child that a signal ended as this status plus the signal."""
 _EXIT_SECONDS = 0.5
 """How long a program may take to exit, once its window has closed or it has printed an error."""
+_FAILED_ASSERTION = re.compile(r"([^\s/]+:\d+): .*Assertion .* failed\.\s*\Z")
+"""The last words of a program in C or C++ whose `assert` has failed."""
 _WEIGH_EVERY = 0.05
 """Real seconds between readings of a program's memory."""
 MEGABYTE = 1_000_000
@@ -165,4 +167,7 @@ class Program:
 
     def _crash(self, signature: str, what: str, code: int) -> Fault:
         hint = f"if that is fine, say so in its launch: codes: {[*sorted(self._codes or (), key=abs), code]}"
-        return Fault("crash", signature, f"{what}{' while closing' * self.closing}\n{self.output_tail()}", hint)
+        output = self.output_tail()
+        if code == -signal.SIGABRT and (failed := _FAILED_ASSERTION.search(output)):
+            signature += f" at {failed[1]}"
+        return Fault("crash", signature, f"{what}{' while closing' * self.closing}\n{output}", hint)

@@ -1,7 +1,8 @@
 """Confines a program with bubblewrap, so that no input can make it harm the machine.
 
-The program sees the file system read-only, and has a network, /tmp and /run of its own. It shares the machine's
-process ids and System V memory, which the virtual clock and the X server's MIT-SHM need.
+The program sees the file system read-only, and has a network, /tmp and /run of its own. What it writes beside its own
+files goes into a layer in memory. It shares the machine's process ids and System V memory, which the virtual clock and
+the X server's MIT-SHM need.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from gbscript.machine import require_programs
 _ISOLATION = ("--unshare-user", "--unshare-net", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev")
 _PRIVATE_FOLDERS = (Path("/tmp"), Path("/var/tmp"), Path("/run"))
 """Where a desktop keeps its sockets, and where programs expect to write. Each is replaced by an empty folder."""
+_DEVICES = (Path("/dev"), Path("/proc"), Path("/sys"))
 _X_SOCKETS, _SESSION_SOCKETS = Path("/tmp/.X11-unix"), Path("/run/user")
 VARIABLES = {"XDG_RUNTIME_DIR": "/run/session", "TMPDIR": "/tmp"}
 """For the environment of a confined program."""
@@ -29,12 +31,31 @@ VARIABLES = {"XDG_RUNTIME_DIR": "/run/session", "TMPDIR": "/tmp"}
 def require_sandbox() -> None:
     """Raises MachineError unless this user can have a sandbox on this machine."""
     require_programs({"bwrap": "bubblewrap"})
-    trial = subprocess.run(["bwrap", *_ISOLATION, "true"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if trial.returncode:
+    if (trial := _try()).returncode:
         raise MachineError(
             f"this machine allows no sandbox: {trial.stderr.strip()}",
             "bubblewrap needs user namespaces, which a container or AppArmor may forbid",
         )
+
+
+def _try(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
+    command = ["bwrap", *_ISOLATION, *arguments, "true"]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+
+
+@functools.lru_cache(maxsize=64)
+def _layer_over(folder: Path) -> tuple[str | Path, ...]:
+    """Returns the arguments for a throwaway layer, or none if bubblewrap, the kernel or a mount inside refuses it."""
+    arguments = "--overlay-src", folder, "--tmp-overlay", folder
+    return () if _try(*arguments).returncode else arguments
+
+
+def _own_folders(command: list[str], cwd: Path) -> list[Path]:
+    """Returns the outermost of the working folder and the folders that a command names, or names a file in."""
+    named = (cwd / word for word in (".", *command) if os.path.exists(cwd / word))
+    folders = {(path if path.is_dir() else path.parent).resolve() for path in named}
+    folders = {own for own in folders if not any(other.is_relative_to(own) for other in _PRIVATE_FOLDERS)}
+    return sorted(own for own in folders if not _inside(own, [*folders - {own}, *_DEVICES]))
 
 
 def confined(command: list[str], writable: Sequence[Path], cwd: Path, environment: Mapping[str, str]) -> list[str]:
@@ -51,6 +72,9 @@ def confined(command: list[str], writable: Sequence[Path], cwd: Path, environmen
         arguments += ["--tmpfs", folder]
     for entry in shown:
         arguments += ["--symlink", entry.readlink(), entry] if entry.is_symlink() else ["--ro-bind-try", entry, entry]
+    for folder in _own_folders(command, cwd):
+        if _inside(folder, shown) or not _inside(folder, private):
+            arguments += _layer_over(folder)
     # A read-only mount does not stop a connection, so each socket that is still in sight is covered.
     for socket in _bound_sockets():
         if _inside(socket, shown) or not _inside(socket, [*private, Path("/dev")]):

@@ -84,8 +84,13 @@ def cases_of(folder: Path, record: Exploration, script: Path) -> list[Case]:
     def failed(message: str, output: str = "") -> Verdict:
         return Verdict("failed", 1, 0, (Diagnostic(message),), output)
 
-    whole = Verdict("passed", 0, record.seconds * 1000) if record.status == "finished" else Verdict("interrupted")
-    whole = failed("the goal was not reached") if record.has_goal and not record.reached_goal else whole
+    warnings = "\n".join(f"warning: {text}" for text in record.warnings)
+    if record.status != "finished":
+        whole = Verdict("interrupted")
+    elif record.has_goal and not record.reached_goal:
+        whole = failed("the goal was not reached", warnings)
+    else:
+        whole = Verdict("passed", 0, record.seconds * 1000, (), warnings)
     return [Case(record.name, script, folder, verdict=whole)] + [
         Case(f"{record.name}: {found.signature}", folder / found.script, folder, verdict=failed(found.message, steps))
         for found in record.findings

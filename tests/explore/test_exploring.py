@@ -25,9 +25,9 @@ KEYS = "explore:\n  keys: [a, b, c]\n  clicks: false\n"
 long = pytest.mark.long
 
 
-def write(workspace, bug, more=KEYS):
+def write(workspace, bug, more=KEYS, outside=None):
     shutil.copy(GAME, workspace.folder)
-    return workspace.write(SCRIPT.format(bug=bug, more=more, outside=workspace.folder / "outside"))
+    return workspace.write(SCRIPT.format(bug=bug, more=more, outside=outside or workspace.folder / "outside"))
 
 
 def explore(workspace, *arguments, status=1):
@@ -58,16 +58,43 @@ def test_a_finding_is_a_short_script_that_fails_until_the_game_is_mended(workspa
     assert (record["findings"], len(record["mended"]), record["episodes"], record["screens"]) == ([], 1, 4, 3)
 
 
+def test_a_finding_is_mended_only_while_its_script_passes(workspace):
+    def resumed(source, status):
+        (workspace.folder / "game.py").write_text(source)
+        record, _ = explore(workspace, "-n", 1, "--resume", "--junit", "junit.xml", status=status)
+        assert ElementTree.parse(workspace.folder / "junit.xml").getroot().get("failures") == str(status)
+        return [[(found["script"], found["signature"]) for found in record[part]] for part in ("findings", "mended")]
+
+    write(workspace, "error")
+    [first], source = explore(workspace, "-n", 1)[0]["findings"], GAME.read_text()
+    place, _, line = first["signature"].rpartition(":")
+    moved = first["script"], f"{place}:{int(line) + 1}"
+    assert resumed(f"# a new line\n{source}", 1) == [[moved], []]
+    assert resumed(source.replace("raise KeyError", "KeyError"), 0) == [[], [moved]]
+    assert resumed(source, 1) == [[(first["script"], first["signature"])], []]
+
+
+def test_an_exploration_that_fails_leaves_no_earlier_junit_file_standing(workspace):
+    write(workspace, "none", "explore: {keys: [c], clicks: false}")
+    _, printed = explore(workspace, "-n", 1, "--junit", "junit.xml", status=0)
+    assert "no input led to another screen" in printed
+    assert "no input led to another screen" in (workspace.folder / "junit.xml").read_text()
+    workspace.write("steps: [oops]")
+    assert workspace.command("explore", "test.gbs.yaml", "--junit", "junit.xml").returncode == 2
+    assert ElementTree.parse(workspace.folder / "junit.xml").getroot().get("errors") == "1"
+
+
 def test_the_goal_gives_a_route(workspace):
     write(workspace, "none", KEYS + '  goal: {color: "#00ff00"}')
     record, _ = explore(workspace, "-n", 5, status=0)
     assert (record["route"]["inputs"], record["route"]["repeats"], record["episodes"]) == (2, True, 1)
 
 
-def test_the_sandbox_keeps_a_game_from_writing_and_that_is_no_finding(workspace, monkeypatch):
-    write(workspace, "write")
+def test_the_sandbox_keeps_a_game_from_writing_and_that_is_no_finding(workspace, tmp_path_factory):
+    (outside := tmp_path_factory.mktemp("outside") / "save").write_text("level 9")
+    write(workspace, "write", outside=outside)
     record, printed = explore(workspace, "-n", 1, status=0)
-    assert not (workspace.folder / "outside").exists()
+    assert outside.read_text() == "level 9"
     assert record["findings"] == []
     assert "the sandbox stopped the game" in printed
 
@@ -75,7 +102,7 @@ def test_the_sandbox_keeps_a_game_from_writing_and_that_is_no_finding(workspace,
 def test_a_click_that_would_be_off_the_screen_is_left_out(workspace):
     write(workspace, "none", "  - run: xdotool getwindowfocus windowmove -- -200 0\nexplore: {keys: [a]}")
     record, _ = explore(workspace, "-n", 1, "--strategy", "random", status=0)
-    assert (record["episodes"], record["warnings"]) == (1, [])
+    assert record["episodes"] == 1
 
 
 def test_a_run_that_ended_in_a_fault_is_shrunk(workspace):

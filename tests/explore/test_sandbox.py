@@ -61,6 +61,17 @@ def test_a_program_reads_its_files_and_writes_only_in_the_runs_folders(folder):
     assert (folder / "level").read_text() == "one"
 
 
+def test_what_a_program_saves_beside_its_files_lasts_until_it_ends(folder):
+    if "--tmp-overlay" not in subprocess.run(["bwrap", "--help"], capture_output=True, text=True).stdout:
+        pytest.skip("needs bubblewrap 0.11")
+    for name in ("game", "work", "other"):
+        (folder / name).mkdir()
+    (folder / "game/play").write_text("echo a > score; echo b > ../game/save; cat score ../game/save; touch ../other/x")
+    result = inside(["sh", "../game/play"], folder / "work")
+    assert (result.stdout, "Read-only" in result.stderr) == ("a\nb\n", True)
+    assert [path.name for path in folder.glob("*/*")] == ["play"]
+
+
 def test_a_program_has_a_temporary_folder_of_its_own(tmp_path):
     result = inside(["mktemp"], tmp_path)
     assert result.returncode == 0

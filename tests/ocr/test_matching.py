@@ -49,6 +49,8 @@ def found(words, wanted):
         ("Time 1:30", "Time 1:30", "Time 1:30"),
         ("Time 1:30", re.compile(r"(\d+):(\d+)"), "1:30"),
         ("Score:-100", "-100", "Score:-100"),
+        ("Gold -5", "Gold -", "Gold -5"),
+        ("Gold: −120", re.compile("Gold: [-−]"), "Gold: −120"),
         ("Gold 100k", "100K", "100k"),
         ("Score 12 500", "Score 12 500", "Score 12 500"),
         ("Level 10 100000", "Level 10", "Level 10"),

@@ -155,7 +155,7 @@ def resembling(words: Sequence[TextBox], wanted: Wanted) -> list[TextBox]:
 def _spans(
     run: Sequence[TextBox], wanted: Wanted, forgiving: bool
 ) -> Iterator[tuple[int, int, Fit, re.Match[str] | None]]:
-    """Yields the first and last word of each match that neither starts nor ends inside a number."""
+    """Yields the first and last word of each match that neither starts nor ends inside a number, but after its sign."""
     if isinstance(wanted, str):
         texts = [plain(word.text).replace(" ", "").casefold() for word in run]
         pattern = re.compile(_BETWEEN_UNSPACED.sub(" ?", re.escape(plain(wanted).casefold())))
@@ -168,7 +168,8 @@ def _spans(
         body = match[0].strip()
         start = text.index(body, match.start())
         end = start + len(body)
-        if not body or {start, end} & inside_numbers or _takes_dash_for_sign(text, start, end):
+        splits_a_number = start in inside_numbers or (end in inside_numbers and plain(body[-1:]) != "-")
+        if not body or splits_a_number or _takes_dash_for_sign(text, start, end):
             position = match.start() + 1
             continue
         fit = Fit.INSIDE_A_WORD if {start, end} & inside_words else Fit.WHOLE_WORDS
