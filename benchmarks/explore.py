@@ -56,6 +56,10 @@ PLANTED = [
     Game("tuning/atlas.py", "memory", 7, launch={"max_memory": "250MB"}),
     Game("tuning/satchel.py", "error", 4),
     Game("tuning/runner.py", "crash", 3),
+    Game("tuning/crouch.py", "error", 2),
+    Game("tuning/wager.py", "error", 4),
+    Game("tuning/armoury.py", "error", 1),
+    Game("tuning/stages.py", "error", 31),
     Game("tuning/cannon", "error", 2),
     Game("tuning/wizard", "error", 4),
     Game("held_out/keypad.py", "crash", 6),
@@ -180,11 +184,12 @@ def debian(options: argparse.Namespace, folder: Path) -> bool:
         for strategy in options.strategies:
             out = Path("results/explore-debian", f"{name}-{strategy}")
             shutil.rmtree(out, ignore_errors=True)
-            record = explore(["--strategy", strategy, "--", f"/usr/games/{name}"], out, options.seconds).record
+            trial = explore(["--strategy", strategy, "--", f"/usr/games/{name}"], out, options.seconds)
+            record, share = trial.record, f"game and X server {1 - trial.own_seconds / trial.seconds:.0%}"
             counts = ", ".join(f"{record[key]:.0f} {key}" for key in ("screens", "scenes", "episodes", "game_seconds"))
             notes = [f"{found['signature']} ({out / found['script']})" for found in record["findings"]]
             notes += [warning[:60] for warning in record["warnings"]]
-            print(f"{name:12} {strategy:8} {'; '.join([counts, *notes])}", flush=True)
+            print(f"{name:12} {strategy:8} {'; '.join([counts, share, *notes])}", flush=True)
     return True
 
 

@@ -33,6 +33,10 @@ _GUESS_WEIGHT = 3
 """The number of tries that count for as much as a guess."""
 _NEAR_CELLS, _DISCOUNT = 40, 0.9
 """How many cells are searched for an untried move, and what each move on the way there leaves of its worth."""
+_LONG_PRESS, _HOLD_SHARE, _HOLDS_A_SCENE = BEAT + TAP, 0.2, 3
+"""For a tap that seems to do nothing: its length as a hold, the share of its guess that this has, and its tries."""
+_SEVERAL = 10
+"""The most moves that are combined with another in one gesture."""
 _LEFT, _RIGHT = ("button", "left"), ("button", "right")
 
 
@@ -65,8 +69,13 @@ class _Option(NamedTuple):
     tries: int = 0
 
 
-def _click(point: tuple[int, int], button: Control = _LEFT, hold: int = TAP, rest: int = REST) -> Move:
-    return Move((button,), hold, rest, (("pointer", "to", point),))
+def _click(point: tuple[int, int], button: Control = _LEFT) -> Move:
+    return Move((button,), TAP, REST, (("pointer", "to", point),))
+
+
+def _kept_down(tap: Move) -> Move:
+    """Returns a tap or a click that does not let go. A click after the second ends a drag."""
+    return tap._replace(hold=_LONG_PRESS, rest=0)
 
 
 class Player:
@@ -75,6 +84,7 @@ class Player:
         taps = {Move(tuple(("key", key) for key in keys), TAP, REST): guess for keys, guess in choices.keys.items()}
         guesses = taps | {Move(rest=REST, action=name): LIKELY for name in choices.actions}
         self._everywhere = [_Option(move, move.name, guess) for move, guess in guesses.items()]
+        self._guesses = {option.name: option.worth for option in self._everywhere}
         self._unlikely = [option.name for option in self._everywhere if option.worth == _UNLIKELY]
         self._clicks: dict[int, list[tuple[Move, str]]] = {}
 
@@ -96,6 +106,13 @@ class Player:
             guesses = corrected
         return list(guesses)
 
+    def _takes_text(self, scene: int) -> bool:
+        """Tells whether most unlikely keys have an effect in a scene, though a likely one has none."""
+        tally = self._map.tallies.get(scene, {})
+        rates = {name: effects / tries for name, (tries, effects) in tally.items()}
+        letters = sum(rates.get(name, 0) for name in self._unlikely) / (len(self._unlikely) + 1)
+        return letters > 0.5 and any(rates.get(name, 1) < 0.2 for name in ("Up", "Down"))
+
     def _click_worth(self, scene: int) -> float:
         return self._learned(scene, [_Option(Move(), ANY_CLICK, LIKELY)])[0].worth
 
@@ -113,44 +130,71 @@ class Player:
         guess = self._click_worth(cell.scene)
         return by_scene[cell.scene] + self._learned(cell.scene, [_Option(*c, guess) for c in self._clicks[number]])
 
+    def _holds(self, scene: int, options: Sequence[_Option]) -> list[_Option]:
+        """Returns holds of what seems to do nothing, since it may act only while it is down."""
+        holds = []
+        for tap, name, worth, tries in options:
+            guess = self._guesses.get(name, LIKELY)
+            if tap.held and tries and guess > max(worth, _UNLIKELY):
+                holds.append(_Option(hold := _kept_down(tap), hold.name, guess * _HOLD_SHARE))
+        return [option for option in self._learned(scene, holds) if option.tries < _HOLDS_A_SCENE]
+
     def thorough(self) -> Iterator[Move]:
         """Yields the way to the best untried move nearby, and that move. It stops where the way leads elsewhere."""
         best: tuple[float, Sequence[Move]] = 0, ()
         by_scene: dict[int, list[_Option]] = {}
         for number, path in itertools.islice(self._map.paths(self._position.cell), _NEAR_CELLS):
-            tried, discount = self._map.cells[number].edges, _DISCOUNT ** len(path)
+            cell, discount = self._map.cells[number], _DISCOUNT ** len(path)
             if best[0] > LIKELY * discount:
                 break
-            for move, name, worth, tries in self._options(number, by_scene):
-                if name not in tried and (value := worth / (1 + tries) * discount) > best[0]:
+            options = self._options(number, by_scene)
+            for move, name, worth, tries in options + (self._holds(cell.scene, options) if not path else []):
+                if name not in cell.edges and (value := worth / (1 + tries) * discount) > best[0]:
                     value *= self._chance.uniform(0.7, 1)
                     best = (value, (*path, move)) if value > best[0] else best
         if not best[1]:
             yield from self.wild()
         for move in best[1]:
-            expected = self._map.cells[self._position.cell].edges.get(move.name)
+            start = self._position.cell
+            expected = self._map.cells[start].edges.get(move.name)
             yield move if move.arguments else self._with_arguments(move)
+            if expected is None and move.hold == _LONG_PRESS and self._position.cell != start:
+                yield Move(rest=BEAT)
+                if self._position.cell == start:  # it showed something for as long as it was down
+                    yield from self._with_each(move, self._options(start, by_scene))
             if expected not in (None, self._position.cell):
                 return
 
     def wild(self) -> Iterator[Move]:
-        """Yields one random gesture: some taps, a long hold with taps on top, a drag, or recent moves again."""
+        """Yields one random gesture: some taps, a hold with taps on top, a sweep, a drag, or recent moves again."""
         chance, cell = self._chance, self._map.cells[self._position.cell]
         options = [option for option in self._options(self._position.cell, {}) if cell.edges.get(option.name) != END]
         keys = [option for option in options if option.move.held and not option.move.aim]
         stray_clicks = bool(self._choices.clicks) * (0.1 + self._click_worth(cell.scene))
-        weights = [bool(options) * 4, bool(keys) * 3, bool(self._position.effective), 2 * stray_clicks, 0.1]
-        gesture = chance.choices(["taps", "hold", "again", "pointer", "wait"], weights)[0]
+        weights = {
+            "taps": bool(options) * 4,
+            "hold": bool(keys) * 3,
+            "sweep": bool(keys) * (0.1 + 2 * self._takes_text(cell.scene)),
+            "again": bool(self._position.effective),
+            "pointer": 2 * stray_clicks,
+            "wait": 0.1,
+        }
+        gesture = chance.choices(list(weights), list(weights.values()))[0]
         if gesture == "taps":
             yield from [self._with_arguments(self._pick(options))] * chance.choice([1, 1, 1, 1, 1, 2, 2, 3, 5, 12])
         elif gesture == "hold":
-            yield from self._hold(self._pick(keys).held, self._pick(keys).held)
+            # A tap says little about a key that acts only while it is down.
+            held = [option._replace(worth=max(option.worth, self._guesses[option.name] ** 2 / 2)) for option in keys]
+            yield from self._hold(self._pick(held).held, self._pick(keys).held)
+        elif gesture == "sweep":
+            yield from self._sweep(keys)
         elif gesture == "again":
             yield from self._position.effective[-chance.randint(1, 4) :] * chance.choice([1, 2, 4, 8])
         elif gesture == "pointer":
-            if chance.random() < 0.25:
-                yield _click(self._point(), hold=2 * TAP, rest=0)
-            yield _click(self._point(), chance.choice([_LEFT, _LEFT, _LEFT, _RIGHT]))
+            if chance.random() < 0.35:
+                yield from (_kept_down(_click(self._point(0.85))), _click(self._point(0.85)))
+            else:
+                yield _click(self._point(0.4), chance.choice([_LEFT, _LEFT, _LEFT, _RIGHT]))
         else:
             yield from [Move(rest=BEAT)] * chance.choice([2, 5, 15])
 
@@ -176,13 +220,30 @@ class Player:
         parameters = self._choices.actions.get(move.action or "", {}).items()
         return move._replace(arguments=tuple((name, kind.read(kind.sample(self._chance))) for name, kind in parameters))
 
-    def _point(self) -> tuple[int, int]:
+    def _point(self, aimed_share: float) -> tuple[int, int]:
         assert self._choices.clicks
         x, y, w, h = self._choices.clicks
         aimed = [place for move, _ in self._clicks.get(self._position.cell, ()) for *_, place in move.aim]
-        if aimed and self._chance.random() < 0.4 and isinstance(place := self._chance.choice(aimed), tuple):
+        if aimed and self._chance.random() < aimed_share and isinstance(place := self._chance.choice(aimed), tuple):
             return place
         return x + self._chance.randrange(w), y + self._chance.randrange(h)
+
+    def _sweep(self, keys: Sequence[_Option]) -> Iterator[Move]:
+        """Taps several keys, and after each the same other one, as to confirm an entry."""
+        weights = [self._guesses[option.name] ** 2 * option.worth for option in keys]
+        confirming = self._chance.choices(keys, weights)[0].move
+        for move in self._several(keys):
+            yield from (move, confirming)
+
+    def _with_each(self, held: Move, options: Sequence[_Option]) -> Iterator[Move]:
+        """Presses several keys while one is held, or drags a thing to several places."""
+        for move in self._several([o for o in options if o.move.held and bool(o.move.aim) == bool(held.aim)]):
+            yield held
+            yield move if held.aim else held._replace(held=tuple(dict.fromkeys(held.held + move.held)))
+
+    def _several(self, options: Sequence[_Option]) -> list[Move]:
+        drawn = sorted(options, key=lambda option: self._chance.expovariate(option.worth + 0.001))
+        return [option.move for option in drawn[:_SEVERAL]]
 
     def _hold(self, first: tuple[Control, ...], second: tuple[Control, ...]) -> Iterator[Move]:
         """Holds one key, and meanwhile presses another never, now and then, or throughout."""
