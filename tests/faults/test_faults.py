@@ -129,6 +129,12 @@ def test_buffered_output_is_seen(workspace):
     assert "ERROR" in workspace.fails("- launch: ./game\n- assert_log: {absent: ERROR, timeout: 20s}")
 
 
+def test_a_failed_assertion_in_c_has_its_place_in_its_signature(workspace):
+    source = workspace.write("#include <assert.h>\nint main(int count, char **words) { assert(count > 1); }", "game.c")
+    subprocess.run(["cc", "-o", workspace.folder / "game", source], check=True)
+    assert fault_of(workspace, "- launch: ./game\n- wait: 20s") == ("crash", "SIGABRT at game.c:2")
+
+
 def test_launches_share_a_private_home_and_have_no_bus_of_the_users(workspace, monkeypatch):
     (home := workspace.folder / "user").mkdir()
     monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
