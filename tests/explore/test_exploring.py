@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from benchmarks.explore import chosen
 from tests.support.harness import ROOT, eventually
 
 GAME = Path(__file__).with_name("game.py")
@@ -82,6 +83,13 @@ def test_an_exploration_that_fails_leaves_no_earlier_junit_file_standing(workspa
     workspace.write("steps: [oops]")
     assert workspace.command("explore", "test.gbs.yaml", "--junit", "junit.xml").returncode == 2
     assert ElementTree.parse(workspace.folder / "junit.xml").getroot().get("errors") == "1"
+
+
+@pytest.mark.parametrize(("game", "inputs"), [("crouch", 2), ("armoury", 1)])
+def test_what_acts_only_while_it_is_held_is_combined_and_dragged(workspace, game, inputs):
+    chosen([game])[0].script(workspace.folder, mended=False).rename(workspace.folder / "test.gbs.yaml")
+    [finding] = explore(workspace, "-n", 4, "--seed", 2, "--max-findings", 1)[0]["findings"]
+    assert (finding["inputs"], finding["repeats"]) == (inputs, True)
 
 
 def test_the_goal_gives_a_route(workspace):
