@@ -34,6 +34,8 @@ LONGEST_ROUTE = 600 * SECOND
 """A cell that takes longer to reach is not returned to."""
 _LONGEST_CLIMB = 60 * SECOND
 """With no aim, a climb ends after this long, since a view may scroll by itself for ever."""
+_KEEPS_PACE = 0.85
+"""A move has raised the score only if it gained this share of what the move before it did."""
 _MOST_IN_VAIN = 100
 """An episode ends after this many moves in a row that did nothing."""
 _THUMBNAIL_WIDTH = 240
@@ -153,7 +155,7 @@ class Episode:
         self.effective: list[Move] = []
         self.gainful = list(assignment.gainful)
         self._odometer = None if game.settings.maximize else Odometer()
-        self._best, self._best_at = -math.inf, 0
+        self._best, self._best_at, self._gain = -math.inf, 0, 0.0
         self._game, self._assignment, self._chance = game, assignment, random.Random(assignment.seed)
         self._report = Report(credit=assignment.credit)
         self._trail: list[tuple[int, int]] = []
@@ -247,9 +249,12 @@ class Episode:
             score: float | None = self._odometer.follow(game.reduced_frame() if reduced is None else reduced)
         else:
             score = game.score()
-        if score is not None and score > self._best:
-            # A tap scrolls the view too, but a route of taps makes every return slow.
-            self.gainful += [move] * (self._best > -math.inf and not (self._odometer and move.rest))
+        gain, before = 0 if score is None else max(score - self._best, 0), self._gain
+        self._gain = gain if gain < math.inf else 0
+        if score is not None and gain:
+            # A falling gain is the momentum of earlier moves. A tap scrolls the view too, but makes a slow route.
+            if self._gain > _KEEPS_PACE * before and not (self._odometer and move.rest):
+                self.gainful.append(move)
             self._best, self._best_at = score, game.elapsed
         return score
 

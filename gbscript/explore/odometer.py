@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -23,34 +23,45 @@ _LEAST_DISTANCE = 0.25
 """Less than this is the shaking of a game that does not scroll."""
 
 
+class _View(NamedTuple):
+    gray: Any
+    detail: Any
+    """Only this is followed, so that the ground counts for more than the far background."""
+
+
 class Odometer:
     def __init__(self) -> None:
-        self._last: Any = None
-        self._first: Any = None
-        self._place, self._light = np.zeros(2), 0.0
+        self._last: _View | None = None
+        self._place = np.zeros(2)
 
     def follow(self, reduced: Image) -> float:
         """Returns how many windows the view is from where it stood after the last cut."""
         gray = cv2.cvtColor(reduced, cv2.COLOR_RGB2GRAY).astype("f4")
-        # Only fine detail is compared, so that the ground counts for more than the far background.
-        last, self._last = self._last, gray - cv2.blur(gray, (9, 9))
-        match, shift = 0.0, np.zeros(2)
-        if last is not None and np.mean(np.abs(self._last - last) > 2) < _STILL_SHARE * np.mean(np.abs(last) > 2):
-            match = 1  # a tiled ground also matches itself one tile further on
-        elif last is not None and last[_MIDDLE].std() > 1:
-            match, shift = _shift(last, self._last)
-        elif self._last.std() > 1:  # the middle is plain sky, which tells nothing
-            match = _CUT
-        before, self._light = self._light, float(gray.mean())
-        fades = min(before, self._light) < _FADE * max(before, self._light)
+        view = _View(gray, gray - cv2.blur(gray, (9, 9)))
+        last, self._last = self._last, view
+        match, shift = _movement(last, view) if last else (0.0, np.zeros(2))
         self._place = self._place + shift * (match > _SURE)
-        if match < _CUT or fades:
-            self._first, self._place = self._last, np.zeros(2)
-        elif match < 1 and self._place.any() and self._first[_MIDDLE].std() > 1:
-            # A jump back to the start is no cut if the level looks much the same everywhere.
-            again, shift = _shift(self._first, self._last)
-            self._place = shift if again > max(match, _SURE) else self._place
+        if last is None or match < _CUT:
+            self._first, self._place = view, np.zeros(2)
+        elif match < 1 and self._place.any() and self._first.detail[_MIDDLE].std() > 1:
+            # A jump back to the start is no cut if the level looks much the same everywhere. But a far place may have
+            # the start's ground too, so the whole picture must agree.
+            again, shift = _shift(self._first.detail, view.detail)
+            if again > max(match, _SURE) and _shift(self._first.gray, gray)[0] > _shift(last.gray, gray)[0]:
+                self._place = shift
         return round(distance, 2) if (distance := math.hypot(*self._place)) > _LEAST_DISTANCE else 0
+
+
+def _movement(last: _View, view: _View) -> tuple[float, Any]:
+    """Returns what `_shift` does for two views in a row, but for those in which it would mislead."""
+    darker, lighter = sorted([last.gray.mean(), view.gray.mean()])
+    if darker < _FADE * lighter:
+        return 0, np.zeros(2)
+    if np.mean(np.abs(view.detail - last.detail) > 2) < _STILL_SHARE * np.mean(np.abs(last.detail) > 2):
+        return 1, np.zeros(2)  # a tiled ground also matches itself one tile further on
+    if last.detail[_MIDDLE].std() > 1:
+        return _shift(last.detail, view.detail)
+    return _CUT * (view.detail.std() > 1), np.zeros(2)  # the middle is plain sky, which tells nothing
 
 
 def _shift(earlier: Any, later: Any) -> tuple[float, Any]:

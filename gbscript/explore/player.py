@@ -35,6 +35,8 @@ _NEAR_CELLS, _DISCOUNT = 40, 0.9
 """How many cells are searched for an untried move, and what each move on the way there leaves of its worth."""
 _LONG_PRESS, _HOLD_SHARE, _HOLDS_A_SCENE = BEAT + TAP, 0.2, 3
 """For a tap that seems to do nothing: its length as a hold, the share of its guess that this has, and its tries."""
+_BEATS_IN_VAIN = 3
+"""A climbing hold is given up when it has not raised the score for longer than this."""
 _SEVERAL = 10
 """The most moves that are combined with another in one gesture."""
 _LEFT, _RIGHT = ("button", "left"), ("button", "right")
@@ -209,7 +211,12 @@ class Player:
             control = chance.choices(list(counts), [count**3 for count in counts.values()])[0]
             others = [option for option in keys if option.move.held != (control,)] or keys
             weights = [option.worth**2 * (1 + counts[option.move.held[0]]) for option in others]
-            yield from self._hold((control,), chance.choices(others, weights)[0].move.held)
+            gains = collections.deque([-1], maxlen=_BEATS_IN_VAIN + 1)
+            for move in self._hold((control,), chance.choices(others, weights)[0].move.held):
+                gains.append(len(gainful))
+                yield move
+                if gains[0] == len(gainful):
+                    return
         else:
             yield from self.thorough() if chance.random() < 0.5 else [chance.choice(gainful)]
 
