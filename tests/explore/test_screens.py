@@ -76,3 +76,16 @@ def test_the_view_is_followed_along_a_level_and_back_to_its_start():
     odometer = Odometer()
     scores = [odometer.follow(screens.reduced(view(x))) for x in (*range(0, 529, 48), 0, 48)]
     assert scores[-3:] == [pytest.approx(1.1, abs=0.05), 0, 0]
+
+
+def test_a_far_place_with_the_starts_ground_is_not_the_start():
+    ground = np.kron(np.random.default_rng(0).integers(60, 200, (30, 40)), np.ones((6, 6)))
+
+    def view(x):
+        sky = np.tile(130 + 100 * np.sin((x + np.arange(480)) / 170), (180, 1))
+        return np.dstack([np.vstack([sky, np.tile(np.roll(ground, -x, axis=1), 2)])] * 3).astype(np.uint8)
+
+    odometer = Odometer()
+    scores = [odometer.follow(screens.reduced(view(x))) for x in range(0, 721, 40)]
+    assert scores == sorted(scores)
+    assert scores[-1] == pytest.approx(1.5, abs=0.1)
