@@ -70,7 +70,7 @@ class Archive:
             return episode
         near = {n: entry for n, entry in self.entries.items() if entry.arrival.time < LONGEST_ROUTE or not n}
         episode.has_slope = len({entry.arrival.score for entry in near.values()}) > 1
-        share = max(0.9 * 0.98**self.setbacks, 0.3) if episode.has_aim else max(0.6 * 0.93**self.setbacks, 0.1)
+        share = max(0.9 * 0.98**self.setbacks, 0.6) if episode.has_aim else max(0.6 * 0.93**self.setbacks, 0.1)
         if episode.has_slope and not at_random and chance.random() < share:
             # The best place may be a moment before the hero's death, so the climb begins somewhat earlier.
             route = self.route_to(_leader(near, chance.choice(_HASTE)))
