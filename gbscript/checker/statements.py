@@ -207,7 +207,9 @@ class StatementReader:
         options = _options(annotation)
         nested = isinstance(node, Mapping) and any(map(is_model, options))
         if (Deferred in options or Condition in options) and not nested:
-            template = self._condition(node, options) if Condition in options else data_template(node)
+            template = (
+                self._condition(node, any(map(is_model, options))) if Condition in options else data_template(node)
+            )
             self._open[-1].deferred.append(deferred := (Condition if Condition in options else Deferred)(template))
             return Constant(node.position, deferred)
         if Steps in options and (isinstance(node, Sequence) or all(o in (Steps, type(None)) for o in options)):
@@ -251,12 +253,12 @@ class StatementReader:
         spelled = any(isinstance(member, Kind) or member in (str, Path) for member in members)
         return text_template(node) if spelled and not {int, float, Any} & set(options) else data_template(node)
 
-    def _condition(self, node: Node, options: list[Any]) -> Template:
+    def _condition(self, node: Node, takes_target: bool = False) -> Template:
         template = data_template(node)
         lone = isinstance(template, Text) and len(template.parts) == 1
         if not (lone or (isinstance(template, Constant) and isinstance(template.value, bool))):
             hint = "put all of it inside one ${...}, as in ${score > 100}"
-            hint += "; or give a target, as in {text: You win}" * any(map(is_model, options))
+            hint += "; or give a target, as in {text: You win}" * takes_target
             raise error_at(node.position, "this is text, not a condition, and would always count as true", hint)
         return template
 
