@@ -59,7 +59,7 @@ class Game:
     def __init__(self, session: Session) -> None:
         self.session, self.ctx, self._world = session, session.context, session.world
         self.route: list[Move] = []
-        self._begun, self._quick_hang = False, _QUICK_HANG
+        self._begun, self._set_up_before, self._quick_hang = False, False, _QUICK_HANG
 
     def begin(self, known_to_freeze: bool = False) -> None:
         """Starts the game anew. One that is known to freeze gets less time to do so."""
@@ -74,6 +74,11 @@ class Game:
                 raise
             self._quick_hang *= 2  # the game is slow to load
             self.begin(known_to_freeze)
+        except InvalidInput as error:
+            if not self._set_up_before:
+                raise
+            raise StepFailure(f"the set-up, which passed before, has failed: {error.message}") from None
+        self._set_up_before = True
         section = self.session.section("explore")
         self.settings = section if isinstance(section, Explore) else Explore()
         self.route = []

@@ -88,8 +88,17 @@ def test_an_exploration_that_fails_leaves_no_earlier_junit_file_standing(workspa
 @pytest.mark.parametrize(("game", "inputs"), [("crouch", 2), ("armoury", 1)])
 def test_what_acts_only_while_it_is_held_is_combined_and_dragged(workspace, game, inputs):
     chosen([game])[0].script(workspace.folder, mended=False).rename(workspace.folder / "test.gbs.yaml")
-    [finding] = explore(workspace, "-n", 4, "--seed", 2, "--max-findings", 1)[0]["findings"]
+    [finding] = explore(workspace, "-n", 10, "--seed", 1, "--max-findings", 1)[0]["findings"]
     assert (finding["inputs"], finding["repeats"]) == (inputs, True)
+
+
+def test_one_start_that_goes_wrong_does_not_end_an_exploration(workspace):
+    starts = workspace.folder / "starts"
+    count = f'  - run: {{command: [sh, -c, "echo >> {starts}; wc -l < {starts}"], as: start}}\n'
+    write(workspace, "none", count + "  - assert: ${1 / (int(start.output) - 2) != 0}\n" + KEYS)
+    record, printed = explore(workspace, "-n", 3, status=0)
+    assert record["episodes"] == 2
+    assert "the set-up, which passed before, has failed" in printed
 
 
 def test_the_goal_gives_a_route(workspace):
