@@ -127,7 +127,8 @@ def _is_disputed(word: TextBox, rivals: _Offers) -> bool:
     """Returns whether another number was read in a number's place, about as surely or with a minus sign."""
     if word.confidence == 1 or not (own := NUMBER.findall(word.text)):
         return False
-    ours = max(other.confidence for other, _ in rivals if NUMBER.findall(other.text) == own and _fits(other, word))
+    agreeing = (other for other, _ in rivals if NUMBER.findall(other.text) == own and _fits(other, word))
+    ours = max(other.confidence for other in (word, *agreeing))
     for other, _ in rivals:
         if UNREADABLE in other.text or not _fits(other, word) or (theirs := NUMBER.findall(other.text)) == own:
             continue
